@@ -1,0 +1,1 @@
+"""The built-in plugins. voxage reaches them only through entry points."""

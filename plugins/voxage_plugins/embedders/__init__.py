@@ -1,0 +1,1 @@
+"""Embedders: an example's speech in, a fixed-length vector out."""

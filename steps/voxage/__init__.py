@@ -1,0 +1,1 @@
+"""Estimate a speaker's age from speech."""

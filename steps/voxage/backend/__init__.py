@@ -1,0 +1,1 @@
+"""From fixed-length vectors to ages: reducers, heads, tuning and calibration."""

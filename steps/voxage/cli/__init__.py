@@ -1,0 +1,1 @@
+"""The voxage command, and what the steps' command lines share."""

@@ -1,0 +1,1 @@
+"""Corpora: labels, Kaldi data directories, spreadsheets and audio."""

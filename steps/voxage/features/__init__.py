@@ -1,0 +1,1 @@
+"""The front end: waveforms in, frames and speech marks out."""

@@ -1,0 +1,1 @@
+"""Gaussian mixtures: statistics, EM training and speaker adaptation."""

@@ -1,0 +1,1 @@
+"""Running tasks in parallel: local processes, Slurm, or a Kaldi launcher."""

@@ -1,0 +1,1 @@
+"""What each step does with its files: find inputs, skip finished work, write outputs."""

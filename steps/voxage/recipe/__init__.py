@@ -1,0 +1,1 @@
+"""What run.sh does: options, the work directory and the stages."""

@@ -1,0 +1,1 @@
+"""Files on disk. No other package imports h5py."""
