@@ -1,0 +1,33 @@
+"""The --nj and --cmd options, for run.sh and for every step that runs jobs."""
+
+import argparse
+from pathlib import Path
+
+from voxage.jobs.launch import LOCAL, Launch, launcher_words, usable_cores
+
+
+def add_launch_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--nj",
+        type=_job_count,
+        default=usable_cores(),
+        metavar="N",
+        help="the most jobs to run at once (default: one per core)",
+    )
+    parser.add_argument(
+        "--cmd",
+        default=LOCAL,
+        help='where jobs run: local (default), slurm, or a Kaldi launcher, as "queue.pl --mem 4G"',
+    )
+
+
+def launch_of(args: argparse.Namespace, default_log_dir: Path) -> Launch:
+    """Check the launcher now, so that a mistyped one fails before any work is done."""
+    launcher_words(args.cmd)
+    return Launch(args.nj, args.cmd, default_log_dir)
+
+
+def _job_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"should be a whole number from 1 up, but is '{text}'")
+    return int(text)

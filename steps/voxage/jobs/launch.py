@@ -1,0 +1,48 @@
+"""How many jobs to run, by what means, and where they log."""
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxage.errors import VoxageError
+
+LOCAL = "local"
+SLURM = "slurm"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`cmd` is "local", "slurm" with any sbatch options, or a Kaldi launcher's command line."""
+
+    nj: int
+    cmd: str
+    log_dir: Path
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):  # it heeds taskset and Slurm, but macOS lacks it
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def launcher_words(cmd: str) -> list[str]:
+    """Split --cmd as a shell would, and check that its program can be run."""
+    try:
+        words = shlex.split(cmd) or [LOCAL]
+    except ValueError as error:
+        raise VoxageError(f"--cmd {cmd}: {error}.") from None
+    program = os.path.expanduser(words[0])  # noqa: PTH111 - Path would drop a leading ./
+    if program == LOCAL:
+        if words[1:]:
+            raise VoxageError(f"--cmd {cmd}: '{LOCAL}' takes no options.")
+    elif program == SLURM:
+        if not shutil.which("sbatch"):
+            raise VoxageError("--cmd slurm needs sbatch on PATH. Run it on a cluster's login node.")
+    elif not shutil.which(program):
+        raise VoxageError(
+            f"--cmd: cannot find a program '{program}'. Give {LOCAL}, {SLURM}, or a Kaldi "
+            "launcher such as queue.pl, with its path unless it is on PATH."
+        )
+    return [program, *words[1:]]

@@ -1,0 +1,76 @@
+"""What a job says of itself, one JSON line at a time, and all that its parent believes.
+
+Launchers lose exit codes. The file is opened anew for each line and each reading, which is what
+makes a write on one node of a network file system visible on another.
+"""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+STATUS_VARIABLE = "VOXAGE_JOB_STATUS"
+
+
+def record(event: str, value: Any = None) -> None:
+    """Add to this job's status. Outside a job, do nothing."""
+    if path := os.environ.get(STATUS_VARIABLE):
+        with Path(path).open("a", encoding="ascii") as file:
+            file.write(json.dumps([event, value]) + "\n")
+
+
+def report_activity(activity: str) -> None:
+    """Name what the task now works on, as "recording a.wav", in case the job dies on it."""
+    record("activity", activity)
+
+
+def report_fraction(fraction: float) -> None:
+    """Move the progress bar within one long task."""
+    record("fraction", fraction)
+
+
+@dataclass
+class JobStatus:
+    path: Path
+    started: bool = False
+    tasks_done: int = 0
+    fraction: float = 0.0
+    activity: str | None = None
+    errors: list[str] = field(default_factory=list)
+    finished: bool = False
+    exit_status: int | None = None
+    _bytes_read: int = 0
+
+    @property
+    def succeeded(self) -> bool:
+        return self.finished and not self.errors
+
+    def refresh(self) -> None:
+        with self.path.open("rb") as file:
+            file.seek(self._bytes_read)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                self._bytes_read += len(line)
+                try:
+                    self._apply(*json.loads(line))
+                except ValueError:  # a full disk cut a line short
+                    continue
+
+    def _apply(self, event: str, value: Any) -> None:
+        match event:
+            case "started":  # a scheduler may start a job again, after preempting it
+                self.started, self.tasks_done, self.errors, self.exit_status = True, 0, [], None
+            case "activity":
+                self.activity = value
+            case "fraction":
+                self.fraction = value
+            case "error":
+                self.errors.append(value)
+            case "done":
+                self.tasks_done, self.fraction, self.activity = self.tasks_done + 1, 0.0, None
+            case "finished":
+                self.finished = True
+            case "exit":
+                self.exit_status = value
