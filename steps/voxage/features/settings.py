@@ -21,7 +21,8 @@ class FeatureSettings(Settings):
     mel_bands: int = Field(18, ge=4, le=128)
     low_frequency: float = Field(20.0, ge=0)
     high_frequency: float | None = Field(None, gt=0)  # None is half the sample rate.
-    band_floor: float = Field(1.1920929e-07, ge=1e-30)  # On the scale of 16-bit samples.
+    band_floor: float = Field(1.0, ge=1e-12, le=1e6)  # On the scale of 16-bit samples.
+    floor_follows_level: bool = True
 
     cepstra: int = Field(12, ge=2)  # Counting the energy term.
     lifter: float = Field(22.0, ge=0)
