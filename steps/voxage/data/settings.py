@@ -1,0 +1,68 @@
+"""The `data` section of the configuration."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
+
+from voxage.data.examples import ExampleUnit
+from voxage.data.utterance import Gender
+from voxage.settings import Settings
+
+Column = Literal[
+    "file",
+    "speaker",
+    "age",
+    "months",
+    "birth_date",
+    "recording_date",
+    "gender",
+    "set",
+    "channel",
+    "start",
+    "end",
+    "text",
+]
+DateOrder = Literal["day_first", "month_first"]
+
+
+class TableSettings(Settings):
+    """How to read a spreadsheet, where its headers and cells leave that open."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    columns: dict[Column, str] = {}
+    sheet: str | None = None
+    date_order: DateOrder | None = None
+    # Years for cells that are no age, such as "twenties". None leaves those rows out.
+    ages: dict[str, float | None] = {}
+    one_speaker_per_file: bool = False
+    skip_unlabelled: bool = False
+
+
+class DemoSettings(Settings):
+    """The size of the synthetic corpus. By default it has 60 children or 120 adults."""
+
+    speakers: int | None = Field(None, ge=4, le=10_000)
+    utterances: int = Field(4, ge=1, le=1000)
+    seconds: float = Field(3.0, ge=1, le=600)
+
+
+class DataSettings(Settings):
+    """Which speech is used, and how it is split."""
+
+    example: ExampleUnit = "speaker"
+    age_range: tuple[float, float] = (0, 120)
+    skip_bad_recordings: bool = False
+    test_fraction: float = Field(1 / 3, gt=0, lt=1)
+    # Examples per age group in each of train and test, for corpora that are too large to use whole.
+    set_sizes: dict[Gender, tuple[PositiveInt, ...]] | None = None
+    ubm_hours: PositiveFloat = 50
+    table: TableSettings = Field(default_factory=TableSettings)
+    demo: DemoSettings = Field(default_factory=DemoSettings)
+
+    @field_validator("age_range")
+    @classmethod
+    def _is_ascending(cls, ages: tuple[float, float]) -> tuple[float, float]:
+        if not 0 <= ages[0] < ages[1]:
+            raise ValueError("give the lowest age to keep and then the first age to leave out")
+        return ages
