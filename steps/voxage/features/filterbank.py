@@ -1,54 +1,121 @@
 """From samples to the energy in each mel band of each frame."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
-import scipy.fft
 
 from voxage.compiled import compiled
 from voxage.features import tables
+from voxage.features.fft import FftPlan, plan_fft, power_spectrum
 from voxage.features.settings import FeatureSettings
+from voxage.lanes import LANES, broadcast, load, square_root, store
 
 FULL_SCALE = 32768.0  # HTK and Kaldi work on the values of 16-bit samples.
-FRAMES_PER_BLOCK = 128
+# Each lane takes a run of frames, so that the samples they share are transposed only once.
+FRAMES_PER_RUN = 8
+
+
+class _Plan(NamedTuple):
+    shift: int
+    remove_dc: bool
+    preemphasis: float
+    window: np.ndarray  # (window_samples,)
+    magnitude: bool
+    filters: np.ndarray  # (mel_bands, fft_size / 2)
+    supports: np.ndarray  # (mel_bands, 2): where each filter starts and stops
 
 
 def band_energies(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
     """Return (T, mel_bands + 1): each whole frame's filter outputs, and then its raw energy."""
-    shift = settings.shift_samples
-    count = max(0, (len(samples) - settings.window_samples) // shift + 1)
+    count = max(0, (len(samples) - settings.window_samples) // settings.shift_samples + 1)
     result = np.empty((count, settings.mel_bands + 1), np.float32)
-    padded = np.zeros((FRAMES_PER_BLOCK, settings.fft_size), np.float32)
-    window, filters = tables.window(settings), tables.mel_filters(settings)
-    for start in range(0, count, FRAMES_PER_BLOCK):
-        out = result[start : start + FRAMES_PER_BLOCK]
-        _frame(
-            samples[start * shift :],
-            shift,
-            window,
-            settings.remove_dc,
-            np.float32(settings.preemphasis),
-            padded,
-            out,
-        )
-        spectrum = np.abs(scipy.fft.rfft(padded[: len(out)]))[:, :-1]
-        out[:, :-1] = (spectrum**2 if settings.spectrum == "power" else spectrum) @ filters
+    _analyse(samples, _plan(settings), plan_fft(settings.fft_size), result)
     return result
 
 
+@cache
+def _plan(settings: FeatureSettings) -> _Plan:
+    filters = tables.mel_filters(settings)
+    return _Plan(
+        settings.shift_samples,
+        settings.remove_dc,
+        settings.preemphasis,
+        tables.window(settings),
+        settings.spectrum == "magnitude",
+        filters,
+        np.array([(bins[0], bins[-1] + 1) for bins in map(np.flatnonzero, filters)]),
+    )
+
+
 @compiled
-def _frame(
-    samples: np.ndarray,
-    shift: int,
-    window: np.ndarray,
-    remove_dc: bool,
-    preemphasis: float,
-    padded: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for t in range(len(out)):
-        x = samples[t * shift : t * shift + len(window)] * np.float32(FULL_SCALE)
-        if remove_dc:
-            x -= x.mean()
-        out[t, -1] = (x * x).sum()
-        padded[t, 0] = x[0] * (1 - preemphasis) * window[0]
-        for i in range(1, len(window)):
-            padded[t, i] = (x[i] - preemphasis * x[i - 1]) * window[i]
+def _analyse(samples: np.ndarray, plan: _Plan, fft: FftPlan, result: np.ndarray) -> None:
+    count, columns = result.shape
+    shift, overlap = plan.shift, len(plan.window) - plan.shift
+    runs = _lane_matrix(FRAMES_PER_RUN * shift + overlap)
+    work, spectrum = _lane_matrix(len(fft.rows)), _lane_matrix(len(fft.rows) // 2)
+    bands = _lane_matrix(columns)
+
+    for start in range(0, count, LANES * FRAMES_PER_RUN):
+        run = min(FRAMES_PER_RUN, (count - start + LANES - 1) // LANES)
+        _transpose(samples[start * shift :], run * shift, runs[: run * shift + overlap])
+        for step in range(run):
+            store(bands, columns - 1, 0, _taper(runs[step * shift :], plan, fft.rows, work))
+            power_spectrum(work, fft, spectrum)
+            _filter(spectrum, plan, bands)
+            for lane in range(LANES):
+                frame = start + lane * run + step
+                if frame < count:
+                    for column in range(columns):
+                        result[frame, column] = bands[column, lane]
+
+
+@compiled
+def _lane_matrix(rows: int) -> np.ndarray:
+    spare = np.empty((rows + 1) * LANES, np.float32)
+    start = -(np.intp(spare.ctypes.data) // 4) % LANES
+    return spare[start : start + rows * LANES].reshape(rows, LANES)
+
+
+@compiled
+def _transpose(samples: np.ndarray, spacing: int, runs: np.ndarray) -> None:
+    """Give each lane the samples from `spacing` after those of the lane before it."""
+    last = len(samples) - 1
+    for row in range(len(runs)):
+        for lane in range(LANES):
+            runs[row, lane] = samples[np.uintp(min(lane * spacing + row, last))] * np.float32(
+                FULL_SCALE
+            )
+
+
+@compiled
+def _taper(frame: np.ndarray, plan: _Plan, rows: np.ndarray, work: np.ndarray) -> object:
+    """Lay out the pre-emphasised, windowed frame for the FFT. Return its energy before either."""
+    window, preemphasis = plan.window, broadcast(plan.preemphasis)
+    mean = energy = zero = broadcast(0)
+    if plan.remove_dc:
+        for i in range(len(window)):
+            mean = mean + load(frame, i, 0)
+        mean = mean * broadcast(1 / len(window))
+    previous = load(frame, 0, 0) - mean
+    for i in range(len(window)):
+        sample = load(frame, i, 0) - mean
+        energy = energy + sample * sample
+        store(work, rows[i], 0, (sample - preemphasis * previous) * broadcast(window[i]))
+        previous = sample
+    for i in range(len(window), len(work)):
+        store(work, rows[i], 0, zero)
+    return energy
+
+
+@compiled
+def _filter(spectrum: np.ndarray, plan: _Plan, bands: np.ndarray) -> None:
+    if plan.magnitude:
+        for k in range(len(spectrum)):
+            store(spectrum, k, 0, square_root(load(spectrum, k, 0)))
+    filters, supports = plan.filters, plan.supports
+    for band in range(len(filters)):
+        total = broadcast(0)
+        for k in range(supports[band, 0], supports[band, 1]):
+            total = total + load(spectrum, k, 0) * broadcast(filters[band, k])
+        store(bands, band, 0, total)

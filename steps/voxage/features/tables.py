@@ -28,10 +28,10 @@ def band_edges(settings: FeatureSettings) -> np.ndarray:
 
 @cache
 def mel_filters(settings: FeatureSettings) -> np.ndarray:
-    """Return triangular filters, (fft_size / 2, mel_bands). None of them reaches the last bin."""
+    """Return triangular filters, (mel_bands, fft_size / 2). None of them reaches the last bin."""
     bins = mel(np.arange(settings.fft_size // 2) * settings.sample_rate / settings.fft_size)
     edges = band_edges(settings)
-    distance = np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0])
+    distance = np.abs(bins - edges[1:-1, None]) / (edges[1] - edges[0])
     return np.maximum(1 - distance, 0).astype(np.float32)
 
 

@@ -20,7 +20,7 @@ SPEAKER_VARIANCE_FLOOR = 0.01  # A share of each feature's variance under the UB
 def maximise(
     gmm: Gmm, statistics: Statistics, floor: np.ndarray, update: Collection[str] = PARAMETERS
 ) -> Gmm:
-    """Take EM's M step. Covariances get the form of `statistics.second`, and at least `floor` (D,)."""
+    """Take EM's M step. Covariances get the form of `statistics.second`; `floor` is (D,)."""
     weights, means, covariances = gmm.weights, gmm.means, gmm.covariances
     occupancy = np.maximum(statistics.occupancy, LEAST_OCCUPANCY)
     if "weights" in update:

@@ -5,7 +5,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from voxage.compiled import compiled
 from voxage.gmm.model import Gmm
-from voxage.gmm.vectors import LANES, add_scaled_row, bits_above, row_maximum
+from voxage.lanes import LANES, aligned_zeros, bits_above, broadcast, larger, largest, load, store
 
 FRAMES_PER_BLOCK = 256  # A block's likelihoods stay in the second-level cache.
 FRAMES_PER_FLUSH = 16 * FRAMES_PER_BLOCK  # float32 sums over this many keep six digits.
@@ -19,14 +19,14 @@ def sum_monomials(gmm: Gmm, frames: np.ndarray, count: int) -> tuple[np.ndarray,
     coefficients, basis = gmm.coefficients, gmm.monomials
     used = max(count, len(coefficients))
     rows = min(len(frames), FRAMES_PER_BLOCK)
-    monomials = _aligned_zeros(rows, _round_up(used, LANES))
-    scores = _aligned_zeros(rows, _round_up(gmm.components, _WORD))
+    monomials = aligned_zeros(rows, _round_up(used, LANES))
+    scores = aligned_zeros(rows, _round_up(gmm.components, _WORD))
     scores[:, gmm.components :] = -np.inf
     totals, log_likelihood = np.zeros((gmm.components, count)), 0.0
 
     for flush in range(0, len(frames), FRAMES_PER_FLUSH):
         stretch = np.ascontiguousarray(frames[flush : flush + FRAMES_PER_FLUSH], np.float32)
-        sums = _aligned_zeros(gmm.components, _round_up(count, LANES))
+        sums = aligned_zeros(gmm.components, _round_up(count, LANES))
         for start in range(0, len(stretch), rows):
             block = stretch[start : start + rows]
             size = len(block)
@@ -69,14 +69,17 @@ def _add_posteriors(
     likelihoods = np.empty(width, np.float32)
     log_likelihood = 0.0
     for t in range(len(scores)):
-        best = row_maximum(scores, t)
-        threshold = best - np.float32(beam)
+        peaks = load(scores, t, 0)
+        for start in range(LANES, width, LANES):
+            peaks = larger(peaks, load(scores, t, start))
+        best = largest(peaks)
+
+        threshold = broadcast(best - beam)
         count = 0
         for start in range(0, width, _WORD):
             bits = np.uint64(0)
-            for vector in range(_WORD // LANES):
-                above = bits_above(scores, t, start // LANES + vector, threshold)
-                bits |= above << np.uint64(LANES * vector)
+            for bit in range(0, _WORD, LANES):
+                bits |= bits_above(load(scores, t, start + bit), threshold) << np.uint64(bit)
             while bits:
                 survivors[count] = np.uint64(start) + trailing_zeros(bits)
                 count += 1
@@ -87,17 +90,12 @@ def _add_posteriors(
             likelihoods[i] = np.exp(scores[t, survivors[i]] - best)
             total += likelihoods[i]
         for i in range(count):
-            add_scaled_row(sums, survivors[i], monomials, t, likelihoods[i] / total)
+            k, posterior = survivors[i], broadcast(likelihoods[i] / total)
+            for j in range(0, sums.shape[1], LANES):
+                store(sums, k, j, load(sums, k, j) + posterior * load(monomials, t, j))
         log_likelihood += best + np.log(total)
     return log_likelihood
 
 
 def _round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
-
-
-def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """Return a float32 matrix in which no vector straddles two cache lines."""
-    spare = np.zeros(rows * columns + LANES, np.float32)
-    start = -(spare.ctypes.data // spare.itemsize) % LANES
-    return spare[start : start + rows * columns].reshape(rows, columns)

@@ -63,7 +63,7 @@ class Monomials:
         return occupancy, first, packed.take(place, axis=1)
 
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return i and j of each product zᵢ zⱼ in φ, which runs along one diagonal after another."""
+        """Return i and j of each product zᵢ zⱼ in φ, one diagonal after another."""
         rows, columns = np.triu_indices(len(self.centre))
         order = np.argsort(columns - rows, kind="stable")
         return rows[order], columns[order]
