@@ -73,6 +73,16 @@ class Manifest:
     def groups(self) -> AgeGroups:
         return AgeGroups(self.group_edges, self.whole_years)
 
+    @property
+    def preferred(self) -> SystemInfo:
+        """The system that cross-validation chose, or else the first."""
+        return max(self.systems, key=lambda system: system.preferred)
+
+    @property
+    def corpus_label(self) -> str:
+        unsaid = self.synthetic and "synthetic" not in self.corpus
+        return f"{self.corpus} (synthetic)" if unsaid else self.corpus
+
     def write(self, path: Path) -> None:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
         text = json.dumps(content, indent=2, default=lambda number: number.item())
@@ -87,6 +97,8 @@ class Manifest:
             if content.pop("format_version") != FORMAT_VERSION:
                 raise ValueError("another format version")
             content["systems"] = [SystemInfo(**system) for system in content["systems"]]
+            if not content["systems"]:
+                raise ValueError("it lists no systems")
             content["sets"] = {name: SetSize(**size) for name, size in content["sets"].items()}
             for pairs in ("setup", "skipped_cells"):
                 content[pairs] = [(label, text) for label, text in content[pairs]]

@@ -1,8 +1,9 @@
 """One system's predictions under one condition, and their file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,17 @@ class Predictions:
     scores: np.ndarray | None = None
     predicted_gender: np.ndarray | None = None
     note: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+    def labels(self) -> "Predictions":
+        """The same examples with nothing predicted."""
+        required = [field.name for field in fields(self) if field.default is MISSING]
+        return Predictions(**{name: getattr(self, name) for name in required})
 
     def write(self, path: Path) -> None:
         names = np.array(self.group_names)
