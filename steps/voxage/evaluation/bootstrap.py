@@ -16,6 +16,7 @@ CONFIDENCE = 0.95
 MIN_SPEAKERS = 8
 # An estimate that many resamples leave undefined has no interval worth the name.
 MIN_DEFINED_SHARE = 0.9
+ROUNDING_NOISE = 1e-10
 
 
 def draw_counts(speakers: int, seed: int, resamples: int = RESAMPLES) -> np.ndarray:
@@ -63,4 +64,6 @@ def interval(estimate: np.ndarray) -> tuple[float, float] | tuple[None, None]:
     if len(defined) < MIN_DEFINED_SHARE * (len(estimate) - 1):
         return None, None
     tail = int((1 - CONFIDENCE) / 2 * (len(defined) - 1))
-    return float(defined[tail]), float(defined[-1 - tail])
+    low, high = float(defined[tail]), float(defined[-1 - tail])
+    # If no example was wrong, no resample has a wrong one either, yet that is no certainty.
+    return (low, high) if high - low > ROUNDING_NOISE else (None, None)

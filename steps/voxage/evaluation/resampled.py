@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from voxage.evaluation.bootstrap import Resamples
+from voxage.evaluation.bootstrap import ROUNDING_NOISE, Resamples
 from voxage.evaluation.metrics import crossing, equal_error_rate, error_rates, ratio
 
 SCORE_BINS = 128
 RANKED_AT_ONCE = 64
-ROUNDING_NOISE = 1e-10
 
 
 def means(resamples: Resamples, values: np.ndarray, subsets: np.ndarray) -> np.ndarray:

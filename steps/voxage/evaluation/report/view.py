@@ -1,0 +1,112 @@
+"""Looking up an experiment's results, and naming and formatting them for readers."""
+
+from dataclasses import dataclass
+
+from voxage.errors import VoxageError
+from voxage.evaluation.manifest import Manifest
+from voxage.evaluation.predictions import CROPS, INFERRED_GENDER, UTTERANCES, WHOLE
+from voxage.evaluation.report.parts import Cell
+from voxage.evaluation.results import (
+    ALL,
+    MEDIAN_BASELINE,
+    TRANSCRIPT_BASELINE,
+    Key,
+    Result,
+    Results,
+)
+
+BASELINE_LABELS = {MEDIAN_BASELINE: "Training median", TRANSCRIPT_BASELINE: "Transcripts only"}
+CONDITION_LABELS = {
+    WHOLE: "Whole examples",
+    INFERRED_GENDER: "Inferred gender",
+    UTTERANCES: "Single utterances",
+    CROPS: "3 s crops",
+}
+GENDER_LABELS = {"f": "Female", "m": "Male"}
+SHARES = ("eer", "recall", "precision", "accuracy", "coverage", "within", "calibration_error")
+
+
+@dataclass(frozen=True)
+class View:
+    manifest: Manifest
+    results: Results
+
+    def __post_init__(self) -> None:
+        evaluated = {key.system for key in self.results}
+        if missing := [each.name for each in self.manifest.systems if each.name not in evaluated]:
+            raise VoxageError(
+                f"There are no results for {', '.join(missing)}. Rerun stage 6 (evaluate.py)."
+            )
+
+    @property
+    def preferred(self) -> str:
+        return self.manifest.preferred.name
+
+    @property
+    def featured(self) -> list[str]:
+        """The systems that are shown in detail: the preferred one, and its reference."""
+        reference = self.manifest.preferred.reference
+        others = [each.name for each in self.manifest.systems if each.name == reference]
+        return list(dict.fromkeys([self.preferred, *others]))
+
+    @property
+    def baselines(self) -> list[str]:
+        return [name for name in BASELINE_LABELS if self.get(name, "mae")]
+
+    @property
+    def by_gender(self) -> bool:
+        """Whether error rates are taken within each gender, as in Dobry, or on pooled scores."""
+        return any(
+            system.gender_dependent and self.get(system.name, "gender_mean_eer")
+            for system in self.manifest.systems
+        )
+
+    @property
+    def eer_metric(self) -> str:
+        return "gender_mean_eer" if self.by_gender else "mean_eer"
+
+    def eer_subsets(self, system: str) -> dict[str, str]:
+        """The label of each subset that a system's error rates are shown for."""
+        genders = {f"gender={gender}": label for gender, label in GENDER_LABELS.items()}
+        for subsets in (genders if self.by_gender else {}, {ALL: "All speakers"}):
+            if found := [each for each in subsets if self.get(system, "mean_eer", subset=each)]:
+                return {subset: subsets[subset] for subset in found}
+        return {}
+
+    def get(
+        self, system: str, metric: str, condition: str = WHOLE, subset: str = ALL
+    ) -> Result | None:
+        return self.results.get(Key(system, condition, subset, metric))
+
+    def cell(
+        self,
+        system: str,
+        metric: str,
+        condition: str = WHOLE,
+        subset: str = ALL,
+        *,
+        interval: bool = True,
+    ) -> Cell:
+        result = self.get(system, metric, condition, subset)
+        if result is None:
+            return Cell()
+        text = format_value(metric, result.value)
+        if not interval or result.low is None or result.high is None:
+            return Cell(text)
+        bounds = (format_value(metric, bound).rstrip("%") for bound in (result.low, result.high))
+        is_change = "_minus_" in metric and (result.low > 0 or result.high < 0)
+        is_better = (result.value > 0) == metric.startswith("recall")
+        sign = ("better" if is_better else "worse") if is_change else ""
+        return Cell(text, ", ".join(bounds), sign=sign)
+
+    def label(self, system: str) -> str:
+        is_chosen = system == self.preferred and len(self.manifest.systems) > 1
+        return f"{system} *" if is_chosen else BASELINE_LABELS.get(system, system)
+
+
+def format_value(metric: str, value: float) -> str:
+    is_change = "_minus_" in metric
+    sign = "+z" if is_change or metric == "bias" else "z"
+    if any(word in metric for word in SHARES):
+        return f"{100 * value:{sign}.1f}" + ("" if is_change else "%")
+    return f"{value:{sign}.{1 if metric.endswith('months') else 2}f}"
