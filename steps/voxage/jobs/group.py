@@ -3,13 +3,13 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Self
+from contextlib import ExitStack, suppress
+from typing import Any, Self
 
-SECONDS_TO_TIDY_UP = 2
+from voxage.jobs.worker import exit_on_signal
 
 # The watchdog leads the group, and waits on a pipe that closes however this process ends. A line
 # on the pipe tells it that the work is complete; without one, it first runs the given command.
@@ -19,12 +19,15 @@ WATCHDOG = "trap '' HUP INT TERM; read -r complete || \"$@\"; kill -s KILL 0"
 class ProcessGroup:
     """On leaving the block, end every process started in it, and their children.
 
-    `cancel` is a command to run if the block is left in any way but by its end.
+    If the block is cut short, by an exception, Ctrl-C or SIGTERM, they first get SIGTERM and
+    `grace_seconds` to tidy up, and then the command `cancel` is run.
     """
 
-    def __init__(self, cancel: Sequence[str] = ("true",)) -> None:
+    def __init__(self, cancel: Sequence[str] = ("true",), grace_seconds: float = 2) -> None:
         self._cancel = cancel
+        self._grace_seconds = grace_seconds
         self._processes: list[subprocess.Popen[bytes]] = []
+        self._afterwards = ExitStack()
 
     def __enter__(self) -> Self:
         self._watchdog = subprocess.Popen(
@@ -34,34 +37,32 @@ class ProcessGroup:
             stderr=subprocess.DEVNULL,
             process_group=0,
         )
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGTERM, exit_on_signal)
+            self._afterwards.callback(signal.signal, signal.SIGTERM, previous)
         return self
 
-    def start(self, command: Sequence[str], log: Path) -> None:
-        with log.open("wb") as file:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=subprocess.STDOUT,
-                process_group=self._watchdog.pid,
-            )
-        self._processes.append(process)
+    def start(self, command: Sequence[str], **popen_options: Any) -> "subprocess.Popen[bytes]":
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, process_group=self._watchdog.pid, **popen_options
+        )
+        self._processes.append(self._afterwards.enter_context(process))
+        return process
 
     def running(self) -> bool:
         return any(process.poll() is None for process in self._processes)
 
     def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
-        try:
-            if error_type:
-                self._terminate()
-        finally:
-            self._watchdog.communicate(b"" if error_type else b"\n")
-            for process in self._processes:
-                process.wait()
+        with self._afterwards:
+            try:
+                if error_type:
+                    self._terminate()
+            finally:
+                self._watchdog.communicate(b"" if error_type else b"\n")
 
     def _terminate(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self._watchdog.pid, signal.SIGTERM)
-        deadline = time.monotonic() + SECONDS_TO_TIDY_UP
+        deadline = time.monotonic() + self._grace_seconds
         while self.running() and time.monotonic() < deadline:
             time.sleep(0.01)

@@ -10,6 +10,8 @@ from voxage.errors import VoxageError
 
 LOCAL = "local"
 SLURM = "slurm"
+# Steps run in the work directory; run.sh names the recipe's folder here, for its conf/slurm.yaml.
+RECIPE_VARIABLE = "VOXAGE_RECIPE"
 
 
 @dataclass(frozen=True)

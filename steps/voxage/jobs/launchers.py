@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -31,7 +32,7 @@ def launching(batch: Batch, cmd: str) -> AbstractContextManager[StillRunning]:
 def _local(batch: Batch) -> Iterator[StillRunning]:
     with ProcessGroup() as group:
         for job in range(1, len(batch.statuses) + 1):
-            group.start(["sh", str(batch.script), str(job)], batch.log(job))
+            _start(group, ["sh", str(batch.script), str(job)], batch.log(job))
         yield group.running
 
 
@@ -43,7 +44,7 @@ def _slurm(batch: Batch, options: list[str]) -> Iterator[StillRunning]:
     job_name = f"{batch.name}-{uuid.uuid4().hex[:8]}"
     command = sbatch_command(batch, job_name, options)
     with ProcessGroup(cancel=["scancel", f"--name={job_name}"]) as group:
-        group.start(command, batch.launcher_log)
+        _start(group, command, batch.launcher_log)
         # sbatch --wait may take half a minute to notice the end, so the jobs' own word comes first.
         yield lambda: group.running() and not all(job.finished for job in batch.statuses)
 
@@ -59,8 +60,13 @@ def _kaldi(batch: Batch, launcher: list[str]) -> Iterator[StillRunning]:
         log = log_dir / batch.log("JOB").name
         script = log_dir / batch.script.relative_to(batch.log_dir)
         jobs = f"JOB=1:{len(batch.statuses)}"
-        group.start([*launcher, jobs, str(log), "sh", str(script), "JOB"], batch.launcher_log)
+        _start(group, [*launcher, jobs, str(log), "sh", str(script), "JOB"], batch.launcher_log)
         yield group.running
+
+
+def _start(group: ProcessGroup, command: list[str], log: Path) -> None:
+    with log.open("wb") as file:
+        group.start(command, stdout=file, stderr=subprocess.STDOUT)
 
 
 @contextmanager

@@ -1,11 +1,8 @@
 """Call a function on many tasks, spread over jobs."""
 
 import heapq
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from voxage.console import progress
@@ -14,7 +11,6 @@ from voxage.jobs.batch import Batch, writing_batch
 from voxage.jobs.failure import explain_failure
 from voxage.jobs.launch import Launch
 from voxage.jobs.launchers import StillRunning, launching
-from voxage.jobs.worker import exit_on_signal
 
 Task = TypeVar("Task")
 
@@ -40,10 +36,7 @@ def run_tasks(
         return
     shares = balance([1.0] * len(tasks) if costs is None else costs, launch.nj)
     shards = [[tasks[index] for index in share] for share in shares]
-    with (
-        _unwinding_on_sigterm(),
-        writing_batch(function, shards, name, launch.log_dir, threads) as batch,
-    ):
+    with writing_batch(function, shards, name, launch.log_dir, threads) as batch:
         with launching(batch, launch.cmd) as still_running:
             _follow(batch, len(tasks), still_running)
         if not all(status.succeeded for status in batch.statuses):
@@ -78,15 +71,3 @@ def _follow(batch: Batch, task_count: int, still_running: StillRunning) -> None:
                 status.refresh()
             done = sum(status.tasks_done + status.fraction for status in batch.statuses)
             show(int(done * steps_per_task))
-
-
-@contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, exit_on_signal)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

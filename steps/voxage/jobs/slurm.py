@@ -6,11 +6,9 @@ from pathlib import Path
 
 from voxage.config.layers import read_layers, resolve
 from voxage.jobs.batch import Batch
+from voxage.jobs.launch import RECIPE_VARIABLE
 from voxage.locate import locate
 from voxage.settings import Settings
-
-# Steps run in the work directory; run.sh names the recipe's folder here.
-RECIPE_VARIABLE = "VOXAGE_RECIPE"
 
 
 class SlurmSettings(Settings):

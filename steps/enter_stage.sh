@@ -1,0 +1,22 @@
+# shellcheck shell=bash disable=SC2034
+# Every stage script sources this first. Run alone, the script starts again under the runner, which
+# parses its options, locks the work directory, enters it and keeps the log.
+if [[ ${VOXAGE_STAGE-} != "$0" ]]; then
+  exec run_recipe.py "$0" "$@"
+fi
+unset VOXAGE_STAGE
+
+# With a trap, the shell waits for the running step, which may have jobs to cancel.
+trap 'exit 143' TERM
+
+config=$VOXAGE_CONFIG  # every setting in force, in one file
+nj=$VOXAGE_NJ
+cmd=$VOXAGE_CMD
+
+# For stage 1. Each is empty if it was not given.
+preparer=$VOXAGE_PREPARER
+corpus_dir=$VOXAGE_CORPUS_DIR
+ubm_preparer=$VOXAGE_UBM_PREPARER
+ubm_corpus_dir=$VOXAGE_UBM_CORPUS_DIR
+
+if [[ -d data/ubm ]]; then ubm_data=data/ubm; else ubm_data=data/train; fi

@@ -1,0 +1,129 @@
+"""The options of run.sh, which every recipe and every stage script shares."""
+
+import argparse
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxage.cli.launch import add_launch_options
+from voxage.errors import VoxageError, suggestion
+from voxage.jobs.launch import launcher_words
+from voxage.recipe.layout import Recipe, Stage
+
+NO_CORPUS = "none"
+DESCRIPTION = """\
+Train and evaluate systems that estimate a speaker's age. With no corpus, run a synthetic demo.
+
+A work directory remembers its corpus, --config and --set, so a bare `./run.sh --stage 3`
+continues its experiment."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """One command line. Its paths are absolute; None stands for an option that was not given."""
+
+    recipe: Recipe
+    stages: list[Stage]
+    work_dir: Path
+    nj: int
+    cmd: str
+    config: Path | None
+    overrides: list[str]
+    unset: list[str]
+    corpus: str | None
+    corpus_dir: Path | None
+    ubm_corpus: str | None
+    ubm_corpus_dir: Path | None
+
+
+def parse_options(script: Path, arguments: Sequence[str]) -> Options:
+    """Parse the arguments of `script`: a recipe's run.sh, or one of its stages run alone."""
+    recipe = Recipe(script.parent.resolve())
+    stages = recipe.stages()
+    alone = [stage for stage in stages if stage.script.name == script.name]
+    parser = _parser(script.name, recipe, alone)
+    args, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        known = [word.strip("[]") for word in parser.format_usage().split() if word[:3] == "[--"]
+        hint = suggestion(unknown[0].partition("=")[0], known)
+        raise VoxageError(f"Unknown option '{unknown[0]}'. {hint}")
+    return Options(
+        recipe=recipe,
+        stages=alone or _between(stages, args.stage, args.stop_stage),
+        work_dir=args.work_dir.resolve() if args.work_dir else recipe.folder,
+        nj=args.nj,
+        cmd=_usable_anywhere(args.cmd),
+        config=args.config and _find_config(args.config, recipe),
+        overrides=args.set,
+        unset=args.unset,
+        corpus=args.corpus,
+        corpus_dir=_existing(args.corpus_dir, "--corpus-dir"),
+        ubm_corpus=args.ubm_corpus,
+        ubm_corpus_dir=_existing(args.ubm_corpus_dir, "--ubm-corpus-dir"),
+    )
+
+
+def _parser(program: str, recipe: Recipe, alone: list[Stage]) -> argparse.ArgumentParser:
+    stages = "".join(f"\n  {stage.number}  {stage.summary}" for stage in alone or recipe.stages())
+    parser = argparse.ArgumentParser(
+        prog=program,
+        description=DESCRIPTION,
+        epilog=f"stages:{stages}\n\nExample: ./{program} --corpus table --corpus-dir ages.xlsx",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    if not alone:
+        add("--stage", type=int, default=0, metavar="N", help="run from this stage to the end")
+        add("--stop-stage", type=int, metavar="N", help="stop after this stage")
+    add_launch_options(parser)
+    add("--config", type=_path, metavar="FILE", help="settings to lay over conf/default.yaml")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="override one setting")
+    add("--unset", action="append", default=[], metavar="KEY", help="forget an earlier --set")
+    add("--corpus", metavar="NAME", help=f"one of: {', '.join(sorted(recipe.preparers()))}")
+    add("--corpus-dir", type=_path, metavar="PATH", help="its folder, or a table's spreadsheet")
+    add("--ubm-corpus", metavar="NAME", help=f"another corpus to train the UBM on, or {NO_CORPUS}")
+    add("--ubm-corpus-dir", type=_path, metavar="PATH", help="that corpus's folder")
+    add("--work-dir", type=_path, metavar="DIR", help="where data/ and exp/ go (default: recipe)")
+    return parser
+
+
+def _between(stages: list[Stage], first: int, last: int | None) -> list[Stage]:
+    last = stages[-1].number if last is None else last
+    if chosen := [stage for stage in stages if first <= stage.number <= last]:
+        return chosen
+    raise VoxageError(
+        f"No stage lies from --stage {first} to --stop-stage {last}. "
+        f"The stages are {stages[0].number} to {stages[-1].number}."
+    )
+
+
+def _path(text: str) -> Path:
+    if not text:  # an unset shell variable, which Path would take for the current directory
+        raise argparse.ArgumentTypeError("is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - shells leave the ~ of --option=~/x
+
+
+def _existing(path: Path | None, option: str) -> Path | None:
+    if path and not path.exists():
+        raise VoxageError(f"{option}: there is no {path.absolute()}. Check the path.")
+    # A link keeps its name: a table's files lie beside the link, not beside its target.
+    return path and (path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
+
+
+def _find_config(path: Path, recipe: Recipe) -> Path:
+    for candidate in (path, recipe.folder / path):
+        if candidate.is_file():
+            return candidate.parent.resolve() / candidate.name
+    known = [f"conf/{file.name}" for file in recipe.folder.glob("conf/*.yaml")]
+    raise VoxageError(f"--config: there is no file {path}. {suggestion(str(path), known)}")
+
+
+def _usable_anywhere(cmd: str) -> str:
+    """Stages run in the work directory, so the launcher's own paths are made absolute."""
+    return shlex.join(
+        str(Path(word).absolute()) if "/" in word and Path(word).is_file() else word
+        for word in launcher_words(cmd)
+    )

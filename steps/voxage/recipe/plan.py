@@ -1,0 +1,120 @@
+"""Decide what a run will do, and refuse it if need be, before anything is written."""
+
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxage.config.layers import flatten, read_layers, resolve
+from voxage.config.merge import merge
+from voxage.config.parse import dump_yaml
+from voxage.config.schema import Config
+from voxage.errors import VoxageError
+from voxage.jobs.launch import SLURM, launcher_words
+from voxage.jobs.slurm import load_slurm_settings
+from voxage.recipe.memory import DEMO, Corpora, Corpus, Memory, choose_corpora, choose_overrides
+from voxage.recipe.options import Options
+from voxage.recipe.workdir import WorkDir
+
+PREPARATION = 1
+CONFIG_HEADING = "# The settings in force. run.sh writes this file anew, so edit conf/ instead.\n"
+
+
+@dataclass(frozen=True)
+class Plan:
+    memory: Memory
+    config: Config
+    config_text: str
+    announcement: list[str]
+
+
+def make_plan(options: Options, earlier: Memory) -> Plan:
+    work = WorkDir(options.work_dir)
+    corpora = choose_corpora(options, earlier)
+    if options.stages[0].number <= PREPARATION:
+        corpora = corpora or Corpora(main=Corpus(name=DEMO))
+        _check_preparation(options, work, corpora, earlier)
+    else:
+        _check_prepared(work, corpora, earlier)
+    if launcher_words(options.cmd)[0] == SLURM:
+        load_slurm_settings(work.folder, options.recipe.folder)
+
+    files = _config_files(options, earlier)
+    layers = read_layers(files)
+    overrides, lapsed = choose_overrides(options, earlier, flatten(layers))
+    layers += read_layers([], [override.text for override in overrides])
+    config = resolve(Config, layers)
+    config.all_variants()
+    # What was typed wins over the dump, where `regressor: false` would have become a null.
+    values = merge(config.model_dump(mode="json"), flatten(layers))
+
+    own_config = _within(options.recipe.folder, files[-1])
+    return Plan(
+        memory=earlier.changed(corpora=corpora, config=own_config, overrides=tuple(overrides)),
+        config=config,
+        config_text=CONFIG_HEADING + dump_yaml(values),
+        announcement=[
+            f"{'Continuing' if earlier.corpora else 'Starting'} the experiment in {work.folder}",
+            f"  corpus: {_describe(corpora)}",
+            f"  config: {own_config}",
+            *(f"  --set {override.text}" for override in overrides),
+            *(f"  dropped --set {old.text}, since that key changed in the YAML" for old in lapsed),
+        ],
+    )
+
+
+def check_inputs(options: Options, config: Config) -> None:
+    """Refuse missing or stale inputs of the first stage, and plugins that do not exist."""
+    from voxage.pipeline.freshness import check_before
+
+    # As in the stages, a relative path in a wav.scp starts from the work directory.
+    with chdir(options.work_dir if options.work_dir.is_dir() else Path()):
+        check_before(options.stages[0].number, options.work_dir, config)
+
+
+def _check_preparation(options: Options, work: WorkDir, corpora: Corpora, earlier: Memory) -> None:
+    for corpus, option in ((corpora.main, "--corpus-dir"), (corpora.ubm, "--ubm-corpus-dir")):
+        if corpus:
+            options.recipe.preparer(corpus.name)
+        if corpus and corpus.path and not corpus.path.exists():
+            raise VoxageError(f"{corpus.path} is gone. Say where it is now with {option}.")
+    ours = (
+        earlier.prepared or earlier.preparation_unfinished or (work.data / "corpus.json").exists()
+    )
+    if not ours and any((work.data / name).exists() for name in ("train", "test", "ubm")):
+        raise VoxageError(
+            f"{work.data} was not made by stage 1, which would overwrite it. "
+            "Use it as it is with --stage 2, or choose another --work-dir."
+        )
+
+
+def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Memory) -> None:
+    if earlier.preparation_unfinished:
+        raise VoxageError(f"Stage 1 did not finish making {work.data}. Rerun from --stage 1.")
+    if corpora and not earlier.prepared:
+        raise VoxageError(f"Stage 1 has not prepared {corpora} here. Run from --stage 1.")
+    if corpora != earlier.prepared:
+        raise VoxageError(
+            f"{work.data} was prepared from {earlier.prepared}, not from {corpora}. "
+            "Rerun from --stage 1."
+        )
+
+
+def _config_files(options: Options, earlier: Memory) -> list[Path]:
+    default = options.recipe.default_config
+    own = options.config or options.recipe.folder / (earlier.config or default)
+    if own != default and not own.is_file():
+        raise VoxageError(
+            f"This experiment's settings, {own}, are gone. Name the file with --config, "
+            "or go back to the recipe's with --config conf/default.yaml."
+        )
+    return [default] if own == default else [default, own]
+
+
+def _within(folder: Path, path: Path) -> Path:
+    return path.relative_to(folder) if path.is_relative_to(folder) else path
+
+
+def _describe(corpora: Corpora | None) -> str:
+    if corpora is None:
+        return "the data directories in data/"
+    return f"{corpora} (synthetic voices)" if corpora.main.name == DEMO else str(corpora)
