@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from contextlib import ExitStack
+from itertools import chain
 from typing import IO
 
 from soundfile import SoundFile, SoundFileError
@@ -180,7 +181,7 @@ def _decode_with_ffmpeg(file: IO[bytes], stack: ExitStack) -> SoundFile:
                     decoded = packet.decode()
                 except av.InvalidDataError:  # such as a tag between frames; a real loss shows below
                     continue
-                for frame in (pcm for frame in decoded for pcm in to_pcm.resample(frame)):
+                for frame in chain.from_iterable(map(to_pcm.resample, decoded)):
                     frames, rate = frames + frame.samples, frame.sample_rate
                     channels = frame.layout.nb_channels
                     check_limits(frames, rate, channels)

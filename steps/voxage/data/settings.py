@@ -30,11 +30,11 @@ class TableSettings(Settings):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    columns: dict[Column, str] = {}
+    columns: dict[Column, str] = Field(default_factory=dict)
     sheet: str | None = None
     date_order: DateOrder | None = None
     # Years for cells that are no age, such as "twenties". None leaves those rows out.
-    ages: dict[str, float | None] = {}
+    ages: dict[str, float | None] = Field(default_factory=dict)
     one_speaker_per_file: bool = False
     skip_unlabelled: bool = False
 

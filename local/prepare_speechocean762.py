@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Prepare speechocean762 (Zhang et al., Interspeech 2021; CC BY 4.0), with its official split.
+
+250 Mandarin speakers, 122 of them children, each read 20 English prompts at 16 kHz. Ages are whole
+years. The prompts differ by age, so a system that recognises words looks better than it is.
+
+Without --corpus-dir, the release is downloaded once, to ~/.cache/voxage.
+VOXAGE_SPEECHOCEAN762_URL names a mirror.
+
+Example:
+    prepare_speechocean762.py --config conf/config.yaml --corpus-dir ~/speechocean762 data
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voxage.data.corpus import Corpus
+from voxage.data.datadir import LABEL_FILES, read_data_dir
+from voxage.data.preparer import run_preparer
+from voxage.errors import VoxageError
+
+if TYPE_CHECKING:
+    from voxage.config import Config
+
+URL = "https://www.openslr.org/resources/101/speechocean762.tar.gz"
+
+
+def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+    if (corpus_dir / "speechocean762").is_dir():
+        corpus_dir /= "speechocean762"
+    if missing := [name for name in ("WAVE", "train", "test") if not (corpus_dir / name).is_dir()]:
+        raise VoxageError(
+            f"{corpus_dir} has no {', '.join(missing)}. Give --corpus-dir the unpacked "
+            "speechocean762 folder, or leave the option out to download it."
+        )
+    folders = [corpus_dir / "train", corpus_dir / "test"]
+    train, test = map(read_data_dir, folders)
+    if any(utterance.source.is_command for utterance in train + test):
+        raise VoxageError(
+            f"a wav.scp in {corpus_dir} holds commands, which the release's do not. "
+            "If you wrote them, use --corpus kaldi."
+        )
+    label_files = [folder / name for folder in folders for name in LABEL_FILES]
+    return Corpus.from_split(train, test, label_files=label_files)
+
+
+def download(data_root: Path) -> Path:
+    from voxage.data.download import cache_folder, fetch_archive
+
+    url = os.environ.get("VOXAGE_SPEECHOCEAN762_URL", URL)
+    return fetch_archive(url, cache_folder() / "speechocean762")
+
+
+if __name__ == "__main__":
+    run_preparer(prepare, __doc__, default_dir=download)
