@@ -9,7 +9,7 @@ Numba's cache does not see a change in this file: delete the callers' `__pycache
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
+Lanes: TypeAlias = Any  # For annotations: a value that exists only in compiled code.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _MATRIX = types.float32[:, ::1]
 
@@ -30,9 +31,9 @@ _LANES = _LanesType("float32x16")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+def aligned_empty(rows: int, columns: int) -> np.ndarray:
     """Return a float32 matrix that starts on a cache line. This one is called from Python."""
-    spare = np.zeros(rows * columns + LANES, np.float32)
+    spare = np.empty(rows * columns + LANES, np.float32)
     start = -(spare.ctypes.data // spare.itemsize) % LANES
     return spare[start : start + rows * columns].reshape(rows, columns)
 

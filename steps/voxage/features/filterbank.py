@@ -9,7 +9,7 @@ from voxage.compiled import compiled
 from voxage.features import tables
 from voxage.features.fft import FftPlan, plan_fft, power_spectrum
 from voxage.features.settings import FeatureSettings
-from voxage.lanes import LANES, broadcast, load, square_root, store
+from voxage.lanes import LANES, Lanes, broadcast, load, square_root, store
 
 FULL_SCALE = 32768.0  # HTK and Kaldi work on the values of 16-bit samples.
 # Each lane takes a run of frames, so that the samples they share are transposed only once.
@@ -89,7 +89,7 @@ def _transpose(samples: np.ndarray, spacing: int, runs: np.ndarray) -> None:
 
 
 @compiled
-def _taper(frame: np.ndarray, plan: _Plan, rows: np.ndarray, work: np.ndarray) -> object:
+def _taper(frame: np.ndarray, plan: _Plan, rows: np.ndarray, work: np.ndarray) -> Lanes:
     """Lay out the pre-emphasised, windowed frame for the FFT. Return its energy before either."""
     window, preemphasis = plan.window, broadcast(plan.preemphasis)
     mean = energy = zero = broadcast(0)

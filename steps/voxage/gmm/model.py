@@ -61,7 +61,12 @@ class Gmm:
     @cached_property
     def coefficients(self) -> np.ndarray:
         """The float32 matrix that turns a frame's monomials into each log(wᵢ N(x; μᵢ, Σᵢ))."""
-        return self.monomials.log_density_coefficients(self.weights, self.means, self.whitening)
+        from voxage.lanes import aligned_empty
+
+        exact = self.monomials.log_density_coefficients(self.weights, self.means, self.whitening)
+        coefficients = aligned_empty(*exact.shape)
+        coefficients[:] = exact
+        return coefficients
 
 
 def diagonals(matrices: np.ndarray) -> np.ndarray:

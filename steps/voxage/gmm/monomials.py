@@ -27,7 +27,7 @@ class Monomials:
     def log_density_coefficients(
         self, weights: np.ndarray, means: np.ndarray, whitening: np.ndarray
     ) -> np.ndarray:
-        """Return float32 (monomials, K) such that φ(z) times it is log(wᵢ N(x; μᵢ, Σᵢ))."""
+        """Return (monomials, K) such that φ(z) times it is log(wᵢ N(x; μᵢ, Σᵢ))."""
         offsets = (means - self.centre) / self.scale
         factors = whitening * self.scale
         if whitening.ndim == 3:
@@ -40,7 +40,7 @@ class Monomials:
             linear, quadratic = factors**2 * offsets, -0.5 * factors**2
         normaliser = np.log(whitening / np.sqrt(2 * np.pi)).sum(axis=1)
         constant = np.log(weights) + normaliser - 0.5 * (linear * offsets).sum(axis=1)
-        return np.ascontiguousarray(np.column_stack([constant, linear, quadratic]).T, np.float32)
+        return np.column_stack([constant, linear, quadratic]).T
 
     def moments(
         self, sums: np.ndarray, second_order: SecondOrder

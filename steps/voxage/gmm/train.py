@@ -19,7 +19,7 @@ from voxage.gmm.statistics import Statistics, accumulate
 LEAST_FRAMES_PER_COMPONENT = 10
 LEAST_VARIANCE = 1e-4  # Stands in for the variance of a constant feature.
 # While the model grows, each size gets a few iterations on a sample in proportion to it.
-GROWTH_ITERATIONS, GROWTH_FRAMES_PER_COMPONENT = 5, 200
+GROWTH_ITERATIONS, GROWTH_FRAMES_PER_COMPONENT = 8, 200
 SPLIT_DEVIATIONS = 0.8  # About where the mean of either half of a Gaussian lies.
 # Threads share out fixed pieces, whose sums are added in order: their number changes nothing.
 FRAMES_PER_TASK = 16384
