@@ -11,6 +11,10 @@ def mel(frequency: np.ndarray | float) -> np.ndarray:
     return 1127 * np.log1p(np.asarray(frequency) / 700)
 
 
+def hertz(mels: np.ndarray) -> np.ndarray:
+    return 700 * np.expm1(mels / 1127)
+
+
 @cache
 def window(settings: FeatureSettings) -> np.ndarray:
     """Return the taper, (window_samples,)."""
@@ -20,6 +24,7 @@ def window(settings: FeatureSettings) -> np.ndarray:
     return (np.hanning(settings.window_samples) ** exponent).astype(np.float32)
 
 
+@cache
 def band_edges(settings: FeatureSettings) -> np.ndarray:
     """Return (mel_bands + 2,) mels. Band b rises from edge b, peaks at b + 1 and ends at b + 2."""
     low, top = mel(settings.low_frequency), mel(settings.top_frequency)
