@@ -10,8 +10,6 @@ from voxage.backend.kernels import squared_distances
 from voxage.backend.projection import Reducer
 
 MAX_ITERATIONS = 100
-# Distances this close, relative to the vectors' variance, differ by rounding alone.
-TIE = 1e-4
 
 
 class Anchors(Reducer):
@@ -71,10 +69,10 @@ def central_members(gram: np.ndarray, seeds: list[int]) -> np.ndarray:
         if np.array_equal(previous, clusters):
             break
     distances = _distances_to_centres(gram, clusters)
-    distances[clusters != np.arange(len(seeds))[:, None]] = np.inf
+    is_member = clusters == np.arange(len(seeds))[:, None]
     # Both members of a pair are equally near its centre: take the first, whatever the rounding.
-    tied = distances <= distances.min(axis=1, keepdims=True) + TIE * norms.mean()
-    return tied.argmax(axis=1)
+    distances[is_member.sum(axis=1) == 2] = 0
+    return np.where(is_member, distances, np.inf).argmin(axis=1)
 
 
 def _distances_to_centres(gram: np.ndarray, clusters: np.ndarray) -> np.ndarray:

@@ -29,9 +29,8 @@ class Kernel:
 
     def __post_init__(self) -> None:
         if self.name not in KERNEL_NAMES:
-            raise ParameterError(
-                f"there is no kernel named {self.name!r}. {suggestion(str(self.name), KERNEL_NAMES)}"
-            )
+            advice = suggestion(str(self.name), KERNEL_NAMES)
+            raise ParameterError(f"there is no kernel named {self.name!r}. {advice}")
 
     def matrix(
         self, products: np.ndarray, row_norms: np.ndarray, column_norms: np.ndarray

@@ -27,7 +27,7 @@ def principal_axes(
 def dual_axes(gram: np.ndarray, count: int, laplacian: np.ndarray | None = None) -> np.ndarray:
     """Return (n, count) weights that combine centred vectors into unit eigenvectors of the scatter.
 
-    `gram` holds the (n, n) inner products of those vectors, and is overwritten.
+    `gram` holds the (n, n) inner products of those vectors, and may be overwritten.
     """
     if laplacian is None:
         values, weights = leading_eigenvectors(gram, count)
@@ -48,10 +48,18 @@ def dual_axes(gram: np.ndarray, count: int, laplacian: np.ndarray | None = None)
 def leading_eigenvectors(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the largest eigenvalues (count,) and their eigenvectors (n, count).
 
-    Reads the upper triangle of a positive semi-definite matrix, and overwrites it. Eigenvalues
+    Reads the upper triangle of a positive semi-definite matrix, and may overwrite it. Eigenvalues
     that are lost in rounding come back as 0.
     """
-    values, vectors = linalg.eigh(matrix.T, driver="evd", overwrite_a=True, check_finite=False)
+    size = len(matrix)
+    values = vectors = np.empty(0)
+    if count <= size // 4:
+        wanted = (size - count, size - 1)
+        values, vectors = linalg.eigh(matrix.T, subset_by_index=wanted, check_finite=False)
+    # Past a quarter it is quicker to find them all. LAPACK's search for a subset can also come
+    # back short, when many eigenvalues are equal.
+    if len(values) < count:
+        values, vectors = linalg.eigh(matrix.T, driver="evd", overwrite_a=True, check_finite=False)
     values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count].copy()
     rounding = 8 * np.finfo(matrix.dtype).eps * values[0]
     return np.where(values > rounding, values, 0), vectors
