@@ -101,7 +101,7 @@ class _Reader:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.Node:
-        style = None if _scalar(text) == text else '"'
+        style = None if _scalar(text) == text and text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def represent_row(self, items: list[Any]) -> yaml.Node:

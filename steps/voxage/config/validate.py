@@ -18,6 +18,7 @@ EXPECTED = {
     "list_type": "should be a list, such as [a, b]",
     "tuple_type": "should be a list, such as [a, b]",
     "bool_parsing": "should be true or false",
+    "int_type": "should be a whole number",
     "int_parsing": "should be a whole number",
     "int_from_float": "should be a whole number",
     "float_parsing": "should be a number, with a point for decimals",

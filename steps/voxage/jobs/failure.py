@@ -33,7 +33,7 @@ def explain_failure(batch: Batch) -> str:
     for rank, (job, status) in enumerate(failed.items()):
         log = batch.log(job)
         tail = _tail(log)
-        lines.append(f"Job {job} {_cause(status, tail)}")
+        lines.append(f"Job {job}{_cause(status, tail)}")
         lines += [indent(error, "  ") for error in status.errors]
         if rank < JOBS_WITH_TAILS and tail:
             told = "\n".join(status.errors).splitlines()
@@ -49,9 +49,9 @@ def explain_failure(batch: Batch) -> str:
 
 def _cause(status: JobStatus, tail: list[str]) -> str:
     if status.finished:
-        return "failed:"
+        return " failed:"
     during = f", while on {status.activity}," if status.activity else ""
-    return f"{during} {_ending(status, tail)}.".lstrip(", ")
+    return f"{during} {_ending(status, tail)}."
 
 
 def _ending(status: JobStatus, tail: list[str]) -> str:

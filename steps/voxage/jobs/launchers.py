@@ -46,7 +46,7 @@ def _slurm(batch: Batch, options: list[str]) -> Iterator[StillRunning]:
     with ProcessGroup(cancel=["scancel", f"--name={job_name}"]) as group:
         _start(group, command, batch.launcher_log)
         # sbatch --wait may take half a minute to notice the end, so the jobs' own word comes first.
-        yield lambda: group.running() and not all(job.finished for job in batch.statuses)
+        yield lambda: group.running() and not all(job.is_over for job in batch.statuses)
 
 
 @contextmanager

@@ -36,9 +36,11 @@ def run_tasks(
         return
     shares = balance([1.0] * len(tasks) if costs is None else costs, launch.nj)
     shards = [[tasks[index] for index in share] for share in shares]
-    with writing_batch(function, shards, name, launch.log_dir, threads) as batch:
-        with launching(batch, launch.cmd) as still_running:
-            _follow(batch, len(tasks), still_running)
+    with (
+        writing_batch(function, shards, name, launch.log_dir, threads) as batch,
+        launching(batch, launch.cmd) as still_running,
+    ):
+        _follow(batch, len(tasks), still_running)
         if not all(status.succeeded for status in batch.statuses):
             raise VoxageError(explain_failure(batch))
 

@@ -46,6 +46,11 @@ class JobStatus:
     def succeeded(self) -> bool:
         return self.finished and not self.errors
 
+    @property
+    def is_over(self) -> bool:
+        """A job that ended without finishing may yet be started again by its scheduler."""
+        return self.finished and self.exit_status is not None
+
     def refresh(self) -> None:
         with self.path.open("rb") as file:
             file.seek(self._bytes_read)

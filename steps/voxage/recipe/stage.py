@@ -3,6 +3,7 @@
 import os
 import selectors
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -66,8 +67,11 @@ def _variables(stage: Stage, options: Options, corpora: Corpora | None) -> dict[
         "VOXAGE_CMD": options.cmd,
         "PYTHONUNBUFFERED": 1,
         RECIPE_VARIABLE: options.recipe.folder,
-        TERMINAL_VARIABLE: os.ttyname(sys.stderr.fileno()) if sys.stderr.isatty() else "",
+        TERMINAL_VARIABLE: "",
     }
+    if sys.stderr.isatty():  # the steps see only pipes
+        variables[TERMINAL_VARIABLE] = os.ttyname(sys.stderr.fileno())
+        variables["COLUMNS"] = shutil.get_terminal_size().columns
     preparers = options.recipe.preparers()
     for prefix, corpus in (("", corpora and corpora.main), ("UBM_", corpora and corpora.ubm)):
         variables[f"VOXAGE_{prefix}PREPARER"] = preparers.get(corpus.name, "") if corpus else ""
