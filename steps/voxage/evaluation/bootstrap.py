@@ -5,6 +5,7 @@ matrix product. The last axis of an estimate runs over resamples. Its first entr
 speaker once, which makes it the measured value.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,8 +39,8 @@ class Resamples:
     def of(self, rows: np.ndarray) -> "Resamples":
         return Resamples(self.counts, self.speaker[rows])
 
-    def totals(self, values: np.ndarray) -> np.ndarray:
-        """Sum values, (k, n), over the examples of each resample. Returns (k, resamples)."""
+    def totals(self, values: Iterable[np.ndarray]) -> np.ndarray:
+        """Sum k arrays, (n,), over the examples of each resample. Returns (k, resamples)."""
         by_speaker = [np.bincount(self.speaker, row, len(self.counts)) for row in values]
         return np.stack(by_speaker) @ self.counts
 

@@ -69,6 +69,11 @@ def _read_tables(
     return tables
 
 
+def _result(estimate: Estimate) -> Result:
+    low, high = interval(estimate.values)
+    return Result(float(estimate.values[0]), low, high, estimate.examples)
+
+
 class _Comparison:
     """All systems under one condition. They share resamples, which pairs their differences."""
 
@@ -85,9 +90,9 @@ class _Comparison:
 
     def results(self) -> Results:
         return {
-            Key(name, self.condition, *key): Result(float(values[0]), *interval(values), examples)
+            Key(name, self.condition, *key): _result(estimate)
             for name, estimates in self.estimates.items()
-            for key, (values, examples) in sorted(
+            for key, estimate in sorted(
                 [*estimates.items(), *self._differences(name)], key=lambda item: item[0][0] != ALL
             )
         }

@@ -93,7 +93,7 @@ class Manifest:
         if not path.is_file():
             raise VoxageError(f"{path} is missing. Run stage 6 (score.py) to make it.")
         try:
-            content = json.loads(path.read_bytes())
+            content = dict(json.loads(path.read_bytes()))
             if content.pop("format_version") != FORMAT_VERSION:
                 raise ValueError("another format version")
             content["systems"] = [SystemInfo(**system) for system in content["systems"]]

@@ -75,7 +75,7 @@ def _averages(
 ) -> Iterator[Measurement]:
     """The metrics that are a mean over examples, which every subset gets."""
     age, low, high = predictions.age, predictions.age_low, predictions.age_high
-    terms = {}
+    terms: dict[str, np.ndarray] = {}
     if predictions.predicted_age is not None:
         error = predictions.predicted_age - age
         terms |= {"mae": np.abs(error), "bias": error, "within_12_months": np.abs(error) <= 1}

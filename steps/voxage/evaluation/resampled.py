@@ -3,16 +3,17 @@
 import numpy as np
 
 from voxage.evaluation.bootstrap import ROUNDING_NOISE, Resamples
-from voxage.evaluation.metrics import crossing, equal_error_rate, error_rates, ratio
+from voxage.evaluation.metrics import crossing, detection_curve, error_rates, ratio
 
-SCORE_BINS = 128
+# Past this many scores on either side of a threshold, they are binned on a log scale.
+EXACT_SCORES = 16
 RANKED_AT_ONCE = 64
 
 
 def means(resamples: Resamples, values: np.ndarray, subsets: np.ndarray) -> np.ndarray:
     """Average values, (k, n), within boolean subsets, (m, n). Returns (m, k, resamples)."""
     terms = np.vstack([np.ones(values.shape[1]), values])
-    totals = resamples.totals(np.concatenate([terms * rows for rows in subsets]))
+    totals = resamples.totals(term * rows for rows in subsets for term in terms)
     totals = totals.reshape(len(subsets), len(terms), -1)
     return ratio(totals[:, 1:], totals[:, :1])
 
@@ -24,7 +25,7 @@ def mean_of_defined(estimates: np.ndarray) -> np.ndarray:
 
 def pearson(resamples: Resamples, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     x, y = x - x.mean(), y - y.mean()
-    totals = resamples.totals(np.stack([np.ones(len(x)), x, y, x * x, y * y, x * y]))
+    totals = resamples.totals([np.ones(len(x)), x, y, x * x, y * y, x * y])
     mean_x, mean_y, xx, yy, xy = ratio(totals[1:], totals[0])
     return _correlation(xy - mean_x * mean_y, xx - mean_x**2, yy - mean_y**2)
 
@@ -45,13 +46,16 @@ def spearman(resamples: Resamples, x: np.ndarray, y: np.ndarray) -> np.ndarray:
 def equal_error_rates(
     resamples: Resamples, scores: np.ndarray, is_target: np.ndarray
 ) -> np.ndarray:
-    """The measured rate is exact. Resamples share at most SCORE_BINS thresholds, for speed."""
-    distinct, level = np.unique(scores, return_inverse=True)
-    size = min(len(distinct), SCORE_BINS)
-    counts = resamples.histogram(level * size // len(distinct) + size * is_target, 2 * size)
-    rates = crossing(*error_rates(targets=counts[size:], others=counts[:size]))
-    rates[0] = equal_error_rate(scores, is_target)
-    return rates
+    """Resamples cross near the sample's own threshold, so only there is every score tried."""
+    misses, false_alarms = detection_curve(scores, is_target)
+    offset = np.unique(scores, return_inverse=True)[1] - np.argmax(misses >= false_alarms)
+    distance = np.abs(offset) / EXACT_SCORES
+    squeezed = np.minimum(distance, 1) + np.log(np.maximum(distance, 1))
+    bins = np.rint(np.sign(offset) * squeezed * EXACT_SCORES).astype(int)
+    bins -= bins.min()
+    size = bins.max() + 1
+    counts = resamples.histogram(bins + size * is_target, 2 * size)
+    return crossing(*error_rates(targets=counts[size:], others=counts[:size]))
 
 
 def confusions(

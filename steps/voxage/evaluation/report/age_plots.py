@@ -65,7 +65,7 @@ def _error_histogram(ages: Ages, synthetic: bool) -> Plot:
     half = reach // width + 1
     edges = np.arange(-half, half + 1) * width
 
-    axes = panels(list(ages), f"Predicted less true age ({unit})", "Examples (%)", synthetic)
+    axes = panels(list(ages), f"Predicted − true age ({unit})", "Examples (%)", synthetic)
     for panel, error in zip(axes, errors, strict=True):
         shares = 100 * np.histogram(error, edges)[0] / len(error)
         panel.stairs(shares, scale * edges, fill=True, alpha=0.75)

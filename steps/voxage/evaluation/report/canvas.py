@@ -9,6 +9,7 @@ from typing import Any, cast
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from voxage.evaluation.report.parts import Plot
 
@@ -19,7 +20,7 @@ STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#98a2b3",
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
@@ -27,7 +28,8 @@ STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans"],
     "font.size": 9,
     "grid.color": "#eaecf0",
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
+    "legend.framealpha": 0.9,
     "svg.fonttype": "none",
     "svg.hashsalt": "voxage",  # the same results give the same page
     "text.parse_math": False,  # a $ in a name is only a $

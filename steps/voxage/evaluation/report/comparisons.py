@@ -10,7 +10,8 @@ from voxage.evaluation.results import ALL
 
 CHANGE_NOTE = (
     "A change is the paired difference from the reference: a reducer's is the unreduced system, "
-    "and a variant's is the default. Changes in a percentage are in points."
+    "and a variant's is the default. Changes in a percentage are in points. By chance alone, "
+    "about one interval in twenty excludes zero."
 )
 
 
@@ -21,7 +22,7 @@ def systems(view: View) -> Table:
     group_title = "Mean EER" if view.by_gender else "Recall"
     columns = [
         ("CV MAE", [_figure("mae", each.cv_mae) for each in infos] + blanks),
-        ("CV EER", [_figure("eer", each.cv_eer) for each in infos if view.by_gender] + blanks),
+        ("CV EER", [_figure("eer", each.cv_eer) for each in infos] + blanks),
         ("MAE", _cells(view, names, "mae")),
         ("MAE change", _cells(view, names, "mae_minus_reference")),
         ("Pearson", [view.cell(name, "pearson", interval=False) for name in names]),
@@ -82,7 +83,7 @@ def timings(view: View) -> Table:
     ]
     columns = [
         ("Dimension", [Cell(f"{each.dimension or each.input_dimension:,}") for each in infos]),
-        ("Reduction", [_milliseconds(each.dimension and each.reduce_ms) for each in infos]),
+        ("Reduction", [_milliseconds(each.reduce_ms) for each in infos]),
         ("Scoring", [_milliseconds(each.score_ms) for each in infos]),
         ("Total", [_milliseconds(total) for total in totals]),
     ]

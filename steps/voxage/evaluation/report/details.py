@@ -13,7 +13,7 @@ METRIC_LABELS = {
     "max_error": "Maximum error, years",
     "max_error_months": "Maximum error, months",
     "within_12_months": "Within 12 months",
-    "bias": "Predicted less true age, years",
+    "bias": "Bias (predicted − true), years",
     "pearson": "Pearson correlation",
     "spearman": "Spearman correlation",
     "interval_coverage": "90% interval: coverage",
@@ -62,14 +62,14 @@ def conditions(view: View, *, brief: bool = False) -> Table:
         ("Coverage", cells(name, "interval_coverage")),
     ]
     if brief:
-        return Table.of(f"{name}, by what it is given", columns)
+        return Table.of(f"System '{name}', by condition", columns)
     width = view.cell(MEDIAN_BASELINE, "interval_width", interval=False)
     note = (
         "Coverage and width are those of the 90% age intervals. The 5–95% range of the training "
         f"ages is {width} years wide."
     )
     columns.append(("Width, years", cells(name, "interval_width", False)))
-    return Table.of(f"{name}, by what it is given", columns, note)
+    return Table.of(f"System '{name}', by condition", columns, note)
 
 
 def confusions(view: View) -> Iterator[Table]:
@@ -87,7 +87,7 @@ def confusions(view: View) -> Iterator[Table]:
                     cells = [Cell(f"{100 * each.value:.0f}", shade=each.value) for each in shares]
                     rows.append([Cell(actual), *cells, Cell(f"{shares[0].examples:,}")])
             note = "Percent of each true group (rows) by predicted group (columns)."
-            yield Table(f"{name}: {head}", ["True", *groups, "Examples"], rows, note)
+            yield Table(f"System '{name}': {head}", ["True", *groups, "Examples"], rows, note)
 
 
 def breakdown(view: View, kind: str) -> Table:
@@ -115,11 +115,11 @@ def breakdown(view: View, kind: str) -> Table:
         (SUBSET_TITLES[kind], [label(*row) for row in sizes]),
         ("Examples", [Cell(f"{size:,}") for size in sizes.values()]),
         ("MAE, years", cells(view.preferred, "mae")),
-        ("Predicted less true", cells(view.preferred, "bias")),
+        ("Bias, years", cells(view.preferred, "bias")),
         ("Coverage", cells(view.preferred, "interval_coverage")),
         ("Group accuracy", cells(view.preferred, "accuracy")),
     ]
-    return Table.of(f"{view.preferred}, by {SUBSET_TITLES[kind].lower()}", columns)
+    return Table.of(f"System '{view.preferred}', by {SUBSET_TITLES[kind].lower()}", columns)
 
 
 def setup(view: View) -> Table:

@@ -60,15 +60,15 @@ def summary(view: View) -> Iterator[str]:
     manifest, name = view.manifest, view.preferred
     if len(manifest.systems) > 1:
         yield (
-            f"Of {len(manifest.systems)} systems, cross-validation on the training speakers "
-            f"prefers '{name}', marked * in the tables."
+            f"Of {len(manifest.systems)} systems, cross-validation on the training set "
+            f"prefers '{name}' (*)."
         )
     if view.get(name, "mae"):
         yield (
-            f"The mean absolute error (MAE) on the test speakers is {view.cell(name, 'mae')} "
+            f"The test speakers' mean absolute error (MAE) is {view.cell(name, 'mae')} "
             f"years, against {view.cell(MEDIAN_BASELINE, 'mae')} for the training median."
         )
-    for metric, title in (("mae", "MAE"), (view.eer_metric, "mean equal error rate (EER)")):
+    for metric, title in (("mae", "MAE"), (view.eer_metric, "mean EER")):
         change = view.cell(name, f"{metric}_minus_reference")
         if change.interval:
             verdict = f"clearly {change.sign}" if change.sign else "no clear difference"
@@ -77,7 +77,7 @@ def summary(view: View) -> Iterator[str]:
             yield f"Against '{reference}', the {title} changes by {change} {unit}: {verdict}."
     if manifest.whole_years:
         yield "The labels are whole years, so errors in months are only as exact as that."
-    yield "Brackets hold 95% intervals from a bootstrap over the test speakers."
+    yield "Brackets hold 95% intervals, by bootstrap over speakers. EER is equal error rate."
 
 
 def headline(view: View) -> list[tuple[str, Cell]]:

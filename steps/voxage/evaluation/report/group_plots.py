@@ -48,7 +48,7 @@ def sweep_plots(view: View) -> Iterator[Plot]:
         axes[-1].legend(ncols=3, loc="upper right")
         caption = (
             "Mean equal error rate against dimension, as in Dobry et al., figure 2. The band is "
-            "the unreduced system's 95% interval; the paired changes below are the sharper test."
+            "the reference's 95% interval; the paired changes below are the sharper test."
         )
         yield finish(axes, caption if len(variants) == 1 else f"Variant {variant}. {caption}")
 
@@ -61,10 +61,11 @@ def _draw_sweep(panel: Axes, view: View, systems: list[SystemInfo], subset: str)
     for (reducer, points), marker in zip(curves.items(), cycle(MARKERS)):
         x, y = np.array(sorted(points)).reshape(-1, 2).T
         panel.plot(x, y, marker=marker, markersize=4, label=reducer)
-    if unreduced := view.get(systems[0].reference or "", "mean_eer", subset=subset):
-        panel.axhline(100 * unreduced.value, label="unreduced", **GUIDE)
-        if unreduced.low is not None and unreduced.high is not None:
-            band = (100 * unreduced.low, 100 * unreduced.high)
+    name = systems[0].reference or ""
+    if reference := view.get(name, "mean_eer", subset=subset):
+        panel.axhline(100 * reference.value, label=f"reference: {name}", **GUIDE)
+        if reference.low is not None and reference.high is not None:
+            band = (100 * reference.low, 100 * reference.high)
             panel.axhspan(*band, color=GUIDE["color"], alpha=0.08, linewidth=0)
 
 
@@ -86,9 +87,9 @@ def det_plots(view: View, tables: Mapping[str, Predictions]) -> Iterator[Plot]:
     axes[0].set_xticks(normal_deviate(DET_TICKS / 100), map(str, DET_TICKS))
     axes[0].set_yticks(normal_deviate(DET_TICKS / 100), map(str, DET_TICKS))
     axes[0].set(xlim=limits, ylim=limits)
-    caption = f"DET curves of {view.preferred}, each group against the rest."
+    caption = f"DET curves of '{view.preferred}', each group against the rest."
     if len(tables) > 1:
-        caption += f" The faint curves are those of {view.featured[-1]}."
+        caption += f" The faint curves are those of '{view.featured[-1]}'."
     yield finish(axes, f"{caption} A curve crosses the dashed line at its equal error rate.")
 
 

@@ -29,6 +29,8 @@ def _sections(view: View, folder: Path) -> Iterator[Section]:
     featured = {
         name: Predictions.read(predictions_path(folder, name), groups) for name in view.featured
     }
+    for name, table in featured.items():
+        view.check_describes(name, table)
     short = {
         f"{view.preferred}: {CONDITION_LABELS[condition].lower()}": Predictions.read(
             predictions_path(folder, view.preferred, condition), groups

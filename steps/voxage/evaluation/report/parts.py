@@ -28,6 +28,11 @@ class Table:
     text_columns: int = 1
     highlighted_row: int | None = None
 
+    @property
+    def has_intervals(self) -> list[bool]:
+        """By column."""
+        return [any(cell.interval for cell in cells) for cells in zip(*self.rows, strict=True)]
+
     @classmethod
     def of(
         cls,

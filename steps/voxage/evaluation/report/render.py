@@ -35,7 +35,7 @@ def to_markdown(report: Report) -> str:
     blocks = [
         f"# {_markdown(report.title)}",
         *(f"> **Warning.** {_markdown(warning)}" for warning in report.warnings),
-        " ".join(map(_markdown, report.summary)),
+        "\n".join(f"- {_markdown(sentence)}" for sentence in report.summary),
     ]
     for section in report.sections:
         if section.tables:
@@ -53,7 +53,8 @@ def print_report(report: Report, console: Console) -> None:
             console.print(_text(table.title, "bold"))
             console.print(_rich_table(table))
             console.line()
-    console.print(_text(" ".join(report.summary)))
+    for sentence in report.summary:
+        console.print(_text(sentence))
     # Warnings come last here, because the end of a run's output is what stays in sight.
     for warning in report.warnings:
         console.print(Text.assemble("\n", ("Warning: ", "bold yellow"), _text(warning)))

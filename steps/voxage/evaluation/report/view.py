@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from voxage.errors import VoxageError
 from voxage.evaluation.manifest import Manifest
-from voxage.evaluation.predictions import CROPS, INFERRED_GENDER, UTTERANCES, WHOLE
+from voxage.evaluation.metrics import mean_absolute_error
+from voxage.evaluation.predictions import CROPS, INFERRED_GENDER, UTTERANCES, WHOLE, Predictions
 from voxage.evaluation.report.parts import Cell
 from voxage.evaluation.results import (
     ALL,
+    DECIMALS,
     MEDIAN_BASELINE,
     TRANSCRIPT_BASELINE,
     Key,
@@ -37,6 +39,17 @@ class View:
             raise VoxageError(
                 f"There are no results for {', '.join(missing)}. Rerun stage 6 (evaluate.py)."
             )
+
+    def check_describes(self, system: str, table: Predictions) -> None:
+        """Plots come from the predictions and tables from the results, so the two must agree."""
+        result = self.get(system, "mae")
+        if result and table.predicted_age is not None:
+            error = mean_absolute_error(table.age, table.predicted_age)
+            if abs(error - result.value) > 10**-DECIMALS:
+                raise VoxageError(
+                    f"The results for {system} are of other predictions. "
+                    "Rerun stage 6 (evaluate.py)."
+                )
 
     @property
     def preferred(self) -> str:
@@ -93,11 +106,11 @@ class View:
         text = format_value(metric, result.value)
         if not interval or result.low is None or result.high is None:
             return Cell(text)
-        bounds = (format_value(metric, bound).rstrip("%") for bound in (result.low, result.high))
+        low, high = (format_value(metric, end).rstrip("%") for end in (result.low, result.high))
         is_change = "_minus_" in metric and (result.low > 0 or result.high < 0)
         is_better = (result.value > 0) == metric.startswith("recall")
         sign = ("better" if is_better else "worse") if is_change else ""
-        return Cell(text, ", ".join(bounds), sign=sign)
+        return Cell(text, f"{low}, {high}" if low != high else "", sign=sign)
 
     def label(self, system: str) -> str:
         is_chosen = system == self.preferred and len(self.manifest.systems) > 1
