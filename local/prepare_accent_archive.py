@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from voxage.config import Config
 
 COLUMNS = ("filename", "age", "sex", "file_missing?")
+RELEASE_WIDTH = 12
 GENDERS: dict[str, Gender] = {"female": "f", "famale": "f", "male": "m"}
 
 
@@ -35,10 +36,10 @@ def prepare(corpus_dir: Path, config: "Config") -> Corpus:
             f"{corpus_dir} has no {'recordings' if table else 'speakers_all.csv'}. "
             "Give --corpus-dir the folder that holds speakers_all.csv and recordings/."
         )
-    header, *cells = csv_rows(table) or [[]]
+    header, *cells = csv_rows(table, RELEASE_WIDTH) or [[]]
     if missing := [name for name in COLUMNS if name not in header]:
         raise VoxageError(f"{table} lacks the columns {', '.join(missing)}. Use the release's own.")
-    rows = [dict(zip(header, row + [""] * len(header), strict=False)) for row in cells]
+    rows = [dict(zip(header, row, strict=False)) for row in cells]
 
     # A row marked as missing may still bear the name of another speaker's recording.
     recorded = [

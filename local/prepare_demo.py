@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 from voxage.data.corpus import Corpus
 from voxage.data.preparer import run_preparer
 from voxage.data.utterance import Gender, Source, Utterance
+from voxage.fingerprint import fingerprint
 from voxage.storage.atomic import replacing
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ def prepare(corpus_dir: Path, config: "Config") -> Corpus:
     are_children = config.data.age_range[1] <= ADULT_AGE or config.group_edges[-1] < ADULT_AGE
     groups = age_spans(config, (5, 14) if are_children else (ADULT_AGE, 81))
     steps_per_year = 12 if are_children else 1
+    # Other settings give other file names, so that no label ever meets another run's audio.
+    ending = f".{fingerprint(config.seed, groups, demo, rate)[:8]}.wav"
+    for old in corpus_dir.glob("synthetic*-*.????????.wav"):
+        if not old.name.endswith(ending):
+            old.unlink()
     utterances = []
     for number in range(demo.speakers or (60 if are_children else 120)):
         rng = np.random.default_rng([config.seed, number])
@@ -46,7 +52,7 @@ def prepare(corpus_dir: Path, config: "Config") -> Corpus:
         speaker = f"synthetic{number:03d}"
         for take in range(demo.utterances):
             name = f"{speaker}-{take}"
-            path = corpus_dir / f"{name}.wav"
+            path = corpus_dir / (name + ending)
             samples = speak(voice, demo.seconds * rng.uniform(0.85, 1.15), rng)
             write_wav(path, samples.tobytes(), rate)
             source = Source(str(path))
@@ -65,7 +71,7 @@ def age_spans(config: "Config", usual: tuple[float, float]) -> list[tuple[float,
     edges = [edge for edge in config.group_edges if low < edge < high]
     youngest = max(low, 0.5, min(usual[0], [*edges, high][0] - 1))
     oldest = min(high, max(usual[1], [youngest, *edges][-1] + 1))
-    return list(pairwise([youngest, *edges, oldest]))
+    return list(pairwise(map(float, [youngest, *edges, oldest])))
 
 
 def write_wav(path: Path, pcm: bytes, rate: int) -> None:

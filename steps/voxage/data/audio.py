@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from soundfile import SoundFileError
 
-from voxage.data.audio_files import MAX_CHANNELS, AudioError, check_limits, open_audio, truncated
+from voxage.data.audio_files import (
+    AUDIO_SUFFIXES,
+    MAX_CHANNELS,
+    AudioError,
+    check_limits,
+    open_audio,
+    truncated,
+)
 from voxage.data.utterance import Source
 
 __all__ = ["AUDIO_SUFFIXES", "AudioError", "Recording", "conform"]
 
-# For finding recordings in a folder. Reading goes by a file's content.
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".sph", ".aif", ".aiff"}
-    | {".au", ".caf", ".amr", ".wma", ".webm", ".mp4"}
-)
 BLOCK_SAMPLES = 1 << 19
 MAX_OVERSHOOT_SECONDS = 0.5  # as Kaldi allows a segment
 MAX_PEAK = 100  # floats may pass full scale, but far beyond it they are on another scale

@@ -1,16 +1,24 @@
 """Opening audio by its content. What libsndfile cannot read is decoded to a temporary file."""
 
+import math
 import os
 import re
 import subprocess
 import tempfile
 from contextlib import ExitStack
 from itertools import chain
+from pathlib import Path
 from typing import IO
 
 from soundfile import SoundFile, SoundFileError
 
 from voxage.errors import VoxageError
+
+# For finding recordings in a folder. Reading goes by a file's content.
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".sph", ".aif", ".aiff"}
+    | {".au", ".caf", ".amr", ".wma", ".webm", ".mp4"}
+)
 
 MAX_HOURS = 12
 MAX_RATE = 768_000
@@ -26,7 +34,9 @@ _UNKNOWN_FRAMES = 2**63 - 1
 # libsndfile reads a cut file without complaint, but its log tells.
 _CLAIMED_SIZE = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _CUT_OGG = re.compile(r"lacks an end-of-stream|without an End-Of-Stream|Junk after the last page")
-_SPHERE_FIELD = re.compile(rb"^(sample_count|channel_count) -i (\d{1,30})", re.MULTILINE)
+_SPHERE_FIELD = re.compile(
+    rb"^(sample_count|sample_rate|channel_count) -i (\d{1,30})", re.MULTILINE
+)
 
 
 class AudioError(VoxageError):
@@ -69,6 +79,23 @@ def open_audio(location: str, is_command: bool, stack: ExitStack) -> SoundFile:
     return sound
 
 
+def stated_seconds(path: Path) -> float:
+    """The length in a file's header, without decoding it. Infinite if that cannot be read."""
+    try:
+        with path.open("rb") as file:
+            if sphere := _sphere_fields(file.read(1024)):
+                return sphere[b"sample_count"] / sphere[b"sample_rate"]
+        with SoundFile(path) as sound:
+            return sound.frames / sound.samplerate or math.inf
+    except (OSError, SoundFileError, KeyError, ZeroDivisionError):
+        return math.inf
+
+
+def _sphere_fields(head: bytes) -> dict[bytes, int]:
+    fields = _SPHERE_FIELD.findall(head) if head.startswith(b"NIST") else []
+    return {name: int(number) for name, number in fields}
+
+
 def _open_at_once(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NONBLOCK)
 
@@ -77,10 +104,10 @@ def _open_by_content(file: IO[bytes], stack: ExitStack) -> SoundFile:
     head = os.pread(file.fileno(), 1024, 0)
     if not head:
         raise AudioError("it is empty; record or copy it again")
-    sphere = dict(_SPHERE_FIELD.findall(head)) if head.startswith(b"NIST") else {}
-    claimed_frames = int(sphere.get(b"sample_count", 0))
+    sphere = _sphere_fields(head)
+    claimed_frames = sphere.get(b"sample_count", 0)
     if sphere and b"embedded-shorten" in head:
-        samples = claimed_frames * int(sphere.get(b"channel_count", 1))
+        samples = claimed_frames * sphere.get(b"channel_count", 1)
         return _open_by_content(_decode_shorten(file, samples, stack), stack)
     if not head.startswith(_SNDFILE_MAGIC):
         return _decode_with_ffmpeg(file, stack)

@@ -180,7 +180,8 @@ def _drawn_sets(corpus: Corpus, config: "Config") -> tuple[list[Utterance], list
         for drawn in (train, test)
     )
     short = [
-        f"{gender} {groups[group]}: {in_train[gender, group]} and {in_test[gender, group]} of {size}"
+        f"{gender} {groups[group]}: {in_train[gender, group]} and {in_test[gender, group]} "
+        f"of {size}"
         for gender, counts in sizes.items()
         for group, size in enumerate(counts)
         if min(in_train[gender, group], in_test[gender, group]) < size

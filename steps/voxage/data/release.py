@@ -28,6 +28,7 @@ def files_named(files: list[Path], pattern: str) -> dict[str, Path]:
     return dict(sorted({match[1]: path for match, path in matches if match}.items()))
 
 
-def csv_rows(path: Path) -> list[list[str]]:
+def csv_rows(path: Path, width: int) -> list[list[str]]:
+    """Read the rows that are not blank, padded with empty cells to at least `width`."""
     rows = csv.reader(io.StringIO(read_text(path), newline=""), skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in rows if any(row)]
+    return [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows if any(row)]

@@ -42,9 +42,9 @@ class TableSettings(Settings):
 class DemoSettings(Settings):
     """The size of the synthetic corpus. By default it has 60 children or 120 adults."""
 
-    speakers: int | None = Field(None, ge=4, le=10_000)
-    utterances: int = Field(4, ge=1, le=1000)
-    seconds: float = Field(3.0, ge=1, le=600)
+    speakers: int | None = Field(default=None, ge=4, le=10_000)
+    utterances: int = Field(default=4, ge=1, le=1000)
+    seconds: float = Field(default=3.0, ge=1, le=600)
 
 
 class DataSettings(Settings):
@@ -53,7 +53,7 @@ class DataSettings(Settings):
     example: ExampleUnit = "speaker"
     age_range: tuple[float, float] = (0, 120)
     skip_bad_recordings: bool = False
-    test_fraction: float = Field(1 / 3, gt=0, lt=1)
+    test_fraction: float = Field(default=1 / 3, gt=0, lt=1)
     # Examples per age group in each of train and test, for corpora that are too large to use whole.
     set_sizes: dict[Gender, tuple[PositiveInt, ...]] | None = None
     ubm_hours: PositiveFloat = 50

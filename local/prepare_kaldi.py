@@ -1,0 +1,40 @@
+#!/usr/bin/env python3
+"""Prepare existing Kaldi data directories, which need utt2age or spk2age.
+
+--corpus-dir is a folder with train/ and test/, whose split is kept, or one data directory, which
+is split by speaker. Commands in its wav.scp will be run, so use only directories that you trust.
+
+Example:
+    prepare_kaldi.py --config conf/config.yaml --corpus-dir ~/kaldi/egs/mine/s5/data data
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voxage.data.corpus import Corpus
+from voxage.data.datadir import LABEL_FILES, read_data_dir
+from voxage.data.preparer import run_preparer
+from voxage.errors import VoxageError
+
+if TYPE_CHECKING:
+    from voxage.config import Config
+
+
+def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+    if (corpus_dir / "wav.scp").is_file():
+        label_files = [corpus_dir / name for name in LABEL_FILES]
+        return Corpus(read_data_dir(corpus_dir), label_files=label_files)
+    for root in (corpus_dir, corpus_dir / "data"):
+        folders = [root / "train", root / "test"]
+        if all(folder.is_dir() for folder in folders):
+            train, test = map(read_data_dir, folders)
+            label_files = [folder / name for folder in folders for name in LABEL_FILES]
+            return Corpus.from_split(train, test, label_files=label_files)
+    raise VoxageError(
+        f"{corpus_dir} has no wav.scp, and not both train/ and test/. "
+        "Give --corpus-dir a data directory, or the folder that holds those two."
+    )
+
+
+if __name__ == "__main__":
+    run_preparer(prepare, __doc__)

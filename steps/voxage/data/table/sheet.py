@@ -1,0 +1,176 @@
+"""From a text table or a workbook to rows of text, under the header that was found in it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+from voxage.data.settings import Column, TableSettings
+from voxage.data.table.columns import find_columns, mapping_hint, plain_name
+from voxage.data.text import read_text
+from voxage.errors import VoxageError, suggestion
+
+WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
+TABLE_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt"}
+SEPARATORS = "\t;,| "
+MAX_TITLE_ROWS = 50
+MAX_BYTES = 1 << 30
+
+# Spreadsheets keep leading zeros as ="007" or '007.
+_KEPT_AS_TEXT = re.compile(r"=\"(.*)\"|'(\d+)")
+_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x1A])
+
+Row = dict[Column, str]
+
+
+@dataclass
+class Sheet:
+    """`rows` and `problems` are keyed by the row numbers that a spreadsheet would show."""
+
+    header: list[str]
+    columns: dict[Column, int]
+    rows: dict[int, Row]
+    problems: dict[int, str]
+
+
+def read_sheet(path: Path, settings: TableSettings) -> Sheet:
+    if not path.is_file():
+        raise VoxageError(f"there is no table {path}. Check its path.")
+    if path.stat().st_size > MAX_BYTES:
+        raise VoxageError(f"{path} is over the limit of {MAX_BYTES >> 30} GB. Keep fewer rows.")
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        grid, separator = _workbook_grid(path, settings), None
+    else:
+        grid, separator = _text_grid(path, settings)
+    _, header_index = _find_header(grid, settings)
+    header = grid[header_index] if grid else []
+    columns = find_columns(header, settings.columns)
+    _check_header(path, header, columns, settings)
+
+    body = {
+        number: cells
+        for number, cells in enumerate(grid[header_index + 1 :], header_index + 2)
+        if any(cells) and cells != header
+    }
+    sheet = Sheet(header, columns, {}, {})
+    # Some programs end every row with a separator.
+    widest = max(len(header), min(map(len, body.values()), default=0))
+    for number, cells in body.items():
+        if separator and (len(cells) > widest or any(cells[len(header) :])):
+            sheet.problems[number] = f"more cells than the header; quote those with a {separator!r}"
+        elif separator and any(_holds_rows(cell, separator, len(header)) for cell in cells):
+            sheet.problems[number] = 'a quote (") is not closed, and takes in the rows after it'
+        else:
+            sheet.rows[number] = {c: cells[i] if i < len(cells) else "" for c, i in columns.items()}
+    return sheet
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    later_lines = cell.partition("\n")[2]
+    return bool(later_lines) and later_lines.count(separator) >= width - 1
+
+
+def _find_header(grid: list[list[str]], settings: TableSettings) -> tuple[int, int]:
+    """Return the most columns that one of the first rows names, and that row's index."""
+    top = grid[:MAX_TITLE_ROWS]
+    scores = [(len(find_columns(row, settings.columns)), sum(map(bool, row))) for row in top]
+    best = max(scores, default=(0, 0))
+    return best[0], scores.index(best) if scores else 0
+
+
+def _check_header(
+    path: Path, header: list[str], columns: dict[Column, int], settings: TableSettings
+) -> None:
+    cells = [cell[:40] for cell in header if cell]
+    if not cells:
+        raise VoxageError(f"{path} is empty. It needs a header and a row for each recording.")
+    for column, name in settings.columns.items():
+        if column not in columns:
+            raise VoxageError(
+                f"{path} has no column '{name}' (data.table.columns.{column}). "
+                + suggestion(name, cells)
+            )
+    if "file" not in columns:
+        raise VoxageError(
+            f"{path} has no 'file' column among {cells}. Add a header row with one, "
+            f"or name it with {mapping_hint('file')}."
+        )
+    names = [plain_name(cell) for cell in header]
+    if repeated := [header[i] for i in columns.values() if names.count(names[i]) > 1]:
+        raise VoxageError(f"{path} has two columns named '{repeated[0]}'. Rename one.")
+
+
+def _text_grid(path: Path, settings: TableSettings) -> tuple[list[list[str]], str]:
+    """The separator is the one that gives the best header, since "7;3" and "7,25" mislead."""
+    text = io.StringIO(read_text(path), newline=None).read()
+
+    def columns_found(separator: str) -> int:
+        top = list(islice(_split(text[:50_000], separator), MAX_TITLE_ROWS))
+        return _find_header(top, settings)[0]
+
+    try:
+        separator = max(SEPARATORS, key=columns_found)
+        if not columns_found(separator):  # then it only serves to show the header in a message
+            separator = max(SEPARATORS[:-1], key=text.count)
+        return list(_split(text, separator)), separator
+    except csv.Error as error:
+        raise VoxageError(f"{path} is not a table ({error}). Look for an unclosed quote.") from None
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    lines = text.split("\n")
+    if separator == "\t" and len({line.count("\t") for line in lines if line}) == 1:
+        # Every line is a whole row. Common Voice leaves stray quotes in its sentences.
+        return ([_clean(_unquoted(cell)) for cell in line.split("\t")] for line in lines)
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return ([_clean(cell) for cell in row] for row in rows)
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _workbook_grid(path: Path, settings: TableSettings) -> list[list[str]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        names = workbook.sheet_names
+        if settings.sheet and settings.sheet not in names:
+            hint = suggestion(settings.sheet, names)
+            raise VoxageError(f"{path} has no sheet '{settings.sheet}'. {hint}")
+        grids = {
+            name: [
+                [_cell_text(cell) for cell in row]
+                for row in workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            ]
+            for name in ([settings.sheet] if settings.sheet else names)
+        }
+    except CalamineError as error:
+        raise VoxageError(f"{path} is not a readable workbook ({error}). Save it again.") from None
+    found = {name: _find_header(grid, settings)[0] for name, grid in grids.items()}
+    tables = [name for name in grids if found[name] > 1]
+    if len(tables) > 1:
+        raise VoxageError(
+            f"{path} has tables on the sheets {tables}. "
+            f"Choose one, as in --set 'data.table.sheet={tables[0]}'."
+        )
+    return grids[max(found, key=found.__getitem__)] if grids else []
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return cell.isoformat()[:10] if isinstance(cell, date) else _clean(str(cell))
+
+
+def _clean(cell: str) -> str:
+    cell = (cell if cell.isascii() and cell.isprintable() else cell.translate(_INVISIBLE)).strip()
+    kept = _KEPT_AS_TEXT.fullmatch(cell)
+    return kept[1] or kept[2] or "" if kept else cell
