@@ -19,7 +19,9 @@ SPAN_SECONDS = 0.08
 LEAST_SPANS, MOST_SPANS = 4, 500
 LEAST_CEPSTRA = 10  # Fewer blur the envelope too much to judge it.
 
-LEAST_CHANGE_DB = 1.6
+# Noise changes by under 0.8 dB, and clean speech by about 5.
+STEADY_CHANGE_DB, LIVELY_CHANGE_DB = 1.1, 3.0
+MOVING_PEAK_RATIO = 11.0
 TONE_PROMINENCE_DB, TONE_WIDTH_MELS, TONE_LEAKAGE = 28.0, 500.0, 0.03
 TELEPHONE_TOP_HZ, ABOVE_TELEPHONE_HZ, MISSING_BAND_DB = (2400, 3700), 4900, -32.0
 
@@ -39,10 +41,14 @@ def speech_problem(features: Features, settings: FeatureSettings) -> str | None:
     spans = marked[: count * length].reshape(count, length)[:: math.ceil(count / MOST_SPANS)]
     cepstra = features.frames[spans, : settings.cepstra]
     envelopes = cepstra @ _to_envelope(settings)  # (spans, frames, bands), in decibels
+    snapshots = envelopes[:, length // 2]
+    change = _quantile(_quantile(np.abs(_departures(envelopes.mean(axis=1))), 0.5), 0.75)
 
-    if _is_tonal(envelopes[:, length // 2], settings):
+    if _is_tonal(snapshots, settings) or (
+        change < LIVELY_CHANGE_DB and _has_moving_peak(snapshots)
+    ):
         return "tones or beeps, not speech"
-    if _change(envelopes.mean(axis=1)) < LEAST_CHANGE_DB:
+    if change < STEADY_CHANGE_DB:
         return "noise, hum or another steady sound, not speech"
     if _lacks_upper_band(envelopes, cepstra[..., settings.energy_column], settings):
         return (
@@ -69,14 +75,18 @@ def _is_tonal(envelopes: np.ndarray, settings: FeatureSettings) -> bool:
     return bool(_quantile((power * far).sum(axis=1) / power.sum(axis=1), 0.5) < TONE_LEAKAGE)
 
 
-def _change(envelopes: np.ndarray) -> float:
-    """Return how far a typical band strays from the usual shape, in the livelier envelopes.
+def _has_moving_peak(envelopes: np.ndarray) -> bool:
+    """Say if a few bands change far more than the rest, as when a tone moves over a background."""
+    departures = _departures(envelopes)
+    standing_out = departures.max(axis=0) > MOVING_PEAK_RATIO * _quantile(np.abs(departures), 0.5)
+    return bool(standing_out.mean() > 0.25)
 
-    Medians across bands ignore both the level and a narrow peak that moves over a background.
-    """
+
+def _departures(envelopes: np.ndarray) -> np.ndarray:
+    """Return (bands, n): how (n, bands) envelopes differ from their usual shape, level aside."""
     shapes = envelopes - envelopes.mean(axis=1, keepdims=True)
-    changes = (shapes - _quantile(shapes, 0.5)).T
-    return float(_quantile(_quantile(np.abs(changes - _quantile(changes, 0.5)), 0.5), 0.75))
+    departures = (shapes - _quantile(shapes, 0.5)).T
+    return departures - _quantile(departures, 0.5)
 
 
 def _lacks_upper_band(envelopes: np.ndarray, energy: np.ndarray, settings: FeatureSettings) -> bool:
