@@ -99,6 +99,7 @@ def test_a_circle_of_extends_is_refused(write):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("\n", "  \n\n"),
         CLEAN.replace("9.5", "95e-1").replace("8", "008"),
         "---\n" + CLEAN.replace("8", '"8"'),

@@ -6,7 +6,7 @@ from voxage.recipe.new import new_recipe
 
 # A corpus folder's file `fault` makes it fail "early" or "late", or "hang".
 PREPARER = """\
-import argparse, json, os, pathlib, sys, time
+import argparse, json, os, pathlib, shutil, sys, time
 parser = argparse.ArgumentParser()
 parser.add_argument("--config")
 parser.add_argument("--corpus-dir")
@@ -17,6 +17,7 @@ fault = pathlib.Path(args.corpus_dir or ".", "fault")
 fault = fault.read_text() if fault.exists() else None
 if fault == "early":
     sys.exit("error: this is not a corpus")
+shutil.rmtree(args.data / "ubm", ignore_errors=True)
 folder = args.data / ("ubm" if args.ubm else "train")
 folder.mkdir(parents=True, exist_ok=True)
 (folder / "origin").write_text(json.dumps([pathlib.Path(__file__).stem, args.corpus_dir]))

@@ -91,7 +91,8 @@ def _read_file(path: Path, extended_by: tuple[Path, ...]) -> list[Layer]:
         raise VoxageError(f"{path}: cannot read these settings: {error.strerror}.") from None
     if len(source) > MAX_FILE_BYTES:
         raise VoxageError(f"{path}: is larger than 1 MiB, so it is not a file of settings.")
-    values, lines = parse_yaml(source, str(path))
+    # Text pasted from a web page has no-break spaces, which look right and are not YAML's.
+    values, lines = parse_yaml(source.replace("\N{NO-BREAK SPACE}".encode(), b" "), str(path))
     if not isinstance(values, dict):
         raise VoxageError(f"{path}: should hold `key: value` lines, with a space after the colon.")
 

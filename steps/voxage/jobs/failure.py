@@ -65,6 +65,8 @@ def _ending(status: JobStatus, tail: list[str]) -> str:
     number = status.exit_status - 128
     if number == signal.SIGKILL:
         return "was killed by SIGKILL, which often means too little memory. Try a lower --nj"
+    if number == signal.SIGTERM:
+        return "was ended by SIGTERM, which schedulers send at a time limit"
     if number in set(signal.Signals):
         return f"was killed by {signal.Signals(number).name} ({signal.strsignal(number)})"
     return "stopped on an error" if status.errors else f"ended early, status {status.exit_status}"

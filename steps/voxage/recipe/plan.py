@@ -32,7 +32,7 @@ def make_plan(options: Options, earlier: Memory) -> Plan:
     corpora = choose_corpora(options, earlier)
     if options.stages[0].number <= PREPARATION:
         corpora = corpora or Corpora(main=Corpus(name=DEMO))
-        _check_preparation(options, work, corpora, earlier)
+        _check_corpora(options, corpora)
     else:
         _check_prepared(work, corpora, earlier)
     if launcher_words(options.cmd)[0] == SLURM:
@@ -71,20 +71,12 @@ def check_inputs(options: Options, config: Config) -> None:
         check_before(options.stages[0].number, options.work_dir, config)
 
 
-def _check_preparation(options: Options, work: WorkDir, corpora: Corpora, earlier: Memory) -> None:
+def _check_corpora(options: Options, corpora: Corpora) -> None:
     for corpus, option in ((corpora.main, "--corpus-dir"), (corpora.ubm, "--ubm-corpus-dir")):
         if corpus:
             options.recipe.preparer(corpus.name)
         if corpus and corpus.path and not corpus.path.exists():
             raise VoxageError(f"{corpus.path} is gone. Say where it is now with {option}.")
-    ours = (
-        earlier.prepared or earlier.preparation_unfinished or (work.data / "corpus.json").exists()
-    )
-    if not ours and any((work.data / name).exists() for name in ("train", "test", "ubm")):
-        raise VoxageError(
-            f"{work.data} was not made by stage 1, which would overwrite it. "
-            "Use it as it is with --stage 2, or choose another --work-dir."
-        )
 
 
 def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Memory) -> None:

@@ -1,6 +1,5 @@
 """Run a recipe's stages in a work directory."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
@@ -35,21 +34,18 @@ def run_recipe(options: Options) -> None:
             lock = lock or stack.enter_context(work.lock())
             write_work_dir_path_sh(work.folder, options.recipe.folder)
             with _remembering(work, earlier, plan):
-                _run(options.stages[0], options, earlier, plan, lock)
+                _run(options.stages[0], options, plan, lock)
         with _noting(STILL_SET if plan.memory.overrides else None):
             for stage in options.stages[1:]:
-                _run(stage, options, earlier, plan, lock)
+                _run(stage, options, plan, lock)
 
 
-def _run(stage: Stage, options: Options, earlier: Memory, plan: Plan, lock: IO[str]) -> None:
+def _run(stage: Stage, options: Options, plan: Plan, lock: IO[str]) -> None:
     work, corpora = WorkDir(options.work_dir), plan.memory.corpora
     if stage.number != PREPARATION:
         run_stage(stage, options, corpora, lock)
         return
     work.remember(plan.memory.changed(preparation_unfinished=True))
-    had_ubm_corpus = any(old and old.ubm for old in (earlier.corpora, earlier.prepared))
-    if had_ubm_corpus and corpora and not corpora.ubm:
-        shutil.rmtree(work.data / "ubm", ignore_errors=True)
     run_stage(stage, options, corpora, lock)
     work.remember(plan.memory.changed(prepared=corpora, preparation_unfinished=False))
 
