@@ -20,5 +20,5 @@ features:
   delta_window: 2  # frames on each side
   speech_detection: energy
   speech_range_db: 30
-  mean_normalisation: energy  # undoes gain and keeps the long-term spectrum
+  mean_normalisation: all  # undoes gain and channel; energy undoes gain alone
   variance_normalisation: false

@@ -13,14 +13,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
 Lanes: TypeAlias = Any  # For annotations: a value that exists only in compiled code.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _MATRIX = types.float32[:, ::1]
+# An intrinsic's callers omit its first argument, which a type checker cannot know.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 
 class _LanesType(types.Type):
@@ -106,6 +108,16 @@ def bits_above(_: Any, left: Any, right: Any) -> Any:
         return builder.zext(bits, ir.IntType(64))
 
     return types.uint64(_LANES, _LANES), emit
+
+
+@intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """Return the place of the lowest bit that is set, or 64 if there is none."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.uint64(types.uint64), emit
 
 
 def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any) -> Any:

@@ -38,7 +38,7 @@ def babble(rate, syllables=8, pause=0.1, seed=0):
         vowel = shaped(
             pulses, rate, lambda f, at=formants: (1 / (1 + 1j * (f - at) / 50)).sum(0) / (f + 300)
         )
-        hiss = shaped(rng.normal(size=int(0.05 * rate)), rate, lambda f: f**2)
+        hiss = shaped(rng.normal(size=int(0.05 * rate)), rate, lambda f: f + 1000)
         parts += [0.03 * hiss, 0.08 * vowel, np.zeros(int(pause * rate))]
     signal = np.concatenate(parts)
     return (signal + 1e-4 * rng.normal(size=len(signal))).astype(np.float32)

@@ -94,9 +94,11 @@ def _taper(frame: np.ndarray, plan: _Plan, rows: np.ndarray, work: np.ndarray) -
     window, preemphasis = plan.window, broadcast(plan.preemphasis)
     mean = energy = zero = broadcast(0)
     if plan.remove_dc:
+        # Summing differences makes the mean of a constant frame exact, and its energy zero.
+        first = load(frame, 0, 0)
         for i in range(len(window)):
-            mean = mean + load(frame, i, 0)
-        mean = mean * broadcast(1 / len(window))
+            mean = mean + (load(frame, i, 0) - first)
+        mean = first + mean * broadcast(1 / len(window))
     previous = load(frame, 0, 0) - mean
     for i in range(len(window)):
         sample = load(frame, i, 0) - mean

@@ -12,7 +12,7 @@ def normalise(speech_frames: np.ndarray, settings: FeatureSettings) -> np.ndarra
     """Return a normalised float32 copy of one speaker's (T, D) frames from one recording.
 
     Gain only shifts the energy term, so removing that mean is enough to undo it. Removing all the
-    means also undoes the channel, but takes the speaker's long-term spectrum with it.
+    means also undoes the channel, at the price of the speaker's long-term spectrum.
     """
     frames = np.array(speech_frames, np.float32)
     if len(frames) == 0:

@@ -33,7 +33,7 @@ class FeatureSettings(Settings):
 
     speech_detection: Literal["energy", "none"] = "energy"
     speech_range_db: float = Field(30.0, gt=0)
-    mean_normalisation: Literal["none", "energy", "all"] = "energy"
+    mean_normalisation: Literal["none", "energy", "all"] = "all"
     variance_normalisation: bool = False
 
     @property

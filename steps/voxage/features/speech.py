@@ -10,7 +10,7 @@ from voxage.features.settings import FeatureSettings
 DIGITAL_SILENCE = 1e-6
 # Frames that may be louder than the speech, such as clicks: a share, and a least number.
 OUTLIER_SHARE, OUTLIER_FRAMES = 0.02, 5
-BACKGROUND_SHARE = 0.05
+BACKGROUND_SHARE, ACTIVE_DB = 0.05, 10.0
 MARGIN_OVER_BACKGROUND_DB = 5.0
 # Without pauses the quietest frames are speech too, so the background may not claim this range.
 ALWAYS_SPEECH_DB = 15.0
@@ -26,11 +26,13 @@ class Levels(NamedTuple):
 def measure_levels(energies: np.ndarray) -> Levels | None:
     """Return the levels of (T,) frame energies, or None if all of them are digital silence."""
     audible = np.sort(energies[energies > DIGITAL_SILENCE])
-    count = len(audible)
-    if count == 0:
+    if len(audible) == 0:
         return None
-    outliers = min(max(int(OUTLIER_SHARE * count), OUTLIER_FRAMES), count // 2)
-    return Levels(float(audible[-1 - outliers]), float(audible[int(BACKGROUND_SHARE * count)]))
+    background = float(audible[int(BACKGROUND_SHARE * len(audible))])
+    # Only frames above the background count, so the length of the pauses does not matter.
+    active = len(audible) - audible.searchsorted(np.float32(background * _ratio(ACTIVE_DB)))
+    outliers = min(max(int(OUTLIER_SHARE * active), OUTLIER_FRAMES), len(audible) // 2)
+    return Levels(float(audible[-1 - outliers]), background)
 
 
 def mark_speech(

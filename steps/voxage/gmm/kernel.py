@@ -1,7 +1,6 @@
 """The fast path: likelihoods by matrix product, then pruned posteriors and their sums."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from voxage.compiled import compiled
 from voxage.gmm.model import Gmm
@@ -15,6 +14,7 @@ from voxage.lanes import (
     largest,
     load,
     store,
+    trailing_zeros,
 )
 
 FRAMES_PER_BLOCK = 256  # A block's likelihoods stay in the second-level cache.
@@ -95,7 +95,7 @@ def _add_posteriors(scores: np.ndarray, monomials: np.ndarray, sums: np.ndarray)
             peaks = larger(peaks, load(scores, t, start))
         best = largest(peaks)
 
-        count = _find_above(scores, t, best - PRUNING_BEAM, survivors)
+        count = _find_survivors(scores, t, best, survivors)
         for i in range(count):
             likelihoods[0, i] = scores[t, survivors[i]]
         for start in range(0, count, LANES):
@@ -116,14 +116,14 @@ def _add_posteriors(scores: np.ndarray, monomials: np.ndarray, sums: np.ndarray)
 
 
 @compiled
-def _find_above(scores: np.ndarray, row: int, threshold: float, found: np.ndarray) -> int:
-    """List the columns in which a row exceeds the threshold, and return their number."""
+def _find_survivors(scores: np.ndarray, row: int, best: float, found: np.ndarray) -> int:
+    """List the columns of a row that are within the beam of its best, and return their number."""
     count = 0
     for start in range(0, scores.shape[1], _WORD):
         bits = np.uint64(0)
         for bit in range(0, _WORD, LANES):
-            above = bits_above(load(scores, row, start + bit), broadcast(threshold))
-            bits |= above << np.uint64(bit)
+            relative = load(scores, row, start + bit) - broadcast(best)
+            bits |= bits_above(relative, broadcast(-PRUNING_BEAM)) << np.uint64(bit)
         # Taking four at a time, whether or not there are four, avoids most mispredicted branches.
         more = True
         while more:
