@@ -209,10 +209,10 @@ def test_axes_beyond_the_rank_are_zero(data):
     np.testing.assert_allclose(np.linalg.norm(axes, axis=1), [1] * 3 + [0] * 7, atol=1e-4)
 
 
-@pytest.mark.parametrize("size", [40, 100, 200, 300])
-def test_equal_eigenvalues_still_give_orthonormal_axes(size):
-    axes = PCA(5).fit(np.eye(size, dtype=np.float32)).components_
-    np.testing.assert_allclose(axes @ axes.T, np.eye(5), atol=1e-4)
+def test_equal_eigenvalues_still_give_orthonormal_axes():
+    for size in range(20, 80):  # which of these trip LAPACK depends on rounding
+        axes = PCA(2).fit(np.eye(size, dtype=np.float32)).components_
+        np.testing.assert_allclose(axes @ axes.T, np.eye(2), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -43,14 +43,14 @@ class SVM(ClassifierMixin, KernelMachine):
 
     def solve(self, kernel_matrix: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:
         check_number("C", self.C)
-        counts = np.count_nonzero(targets == -1), np.count_nonzero(targets == 1)
+        counts = [int(np.count_nonzero(targets == sign)) for sign in (-1, 1)]
         if 0 in counts or sum(counts) != len(targets):
             raise ValueError("an SVM needs targets of +1 and -1, with some of each")
         negative, positive = self._class_weights(counts)
         options = f"-s 0 -c {self.C} -w-1 {negative} -w1 {positive}"
         return _libsvm.train(kernel_matrix, targets, options)
 
-    def _class_weights(self, counts: tuple[int, int]) -> list[float]:
+    def _class_weights(self, counts: list[int]) -> list[float]:
         if self.class_weight == "balanced":
             return [sum(counts) / (2 * count) for count in counts]
         if not isinstance(self.class_weight, dict | None):

@@ -32,9 +32,11 @@ class Trial:
         self.plugin = load_plugin(kind, name)
         self.parameters = plugin_parameters(kind, name)
         self.inputs: Any
-        self.inputs, self.ages = (
-            (sample_examples(), None) if kind == "embedder" else sample_vectors()
-        )
+        self.ages: np.ndarray | None
+        if kind == "embedder":
+            self.inputs, self.ages = sample_examples(), None
+        else:
+            self.inputs, self.ages = sample_vectors()
         self.original_inputs = [array.copy() for array in self.input_arrays()]
 
     def input_arrays(self) -> list[np.ndarray]:

@@ -21,7 +21,7 @@ from voxage.storage.atomic import replacing
 
 FORMAT = "voxage"
 FORMAT_VERSION = 1
-# The layout of HDF5 1.10 has checksums on its metadata, so damage is noticed and not followed.
+# The layout of HDF5 1.10 has checksums on groups and headers, though not on arrays or text.
 LAYOUT = ("v110", "v110")
 
 
