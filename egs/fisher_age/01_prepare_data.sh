@@ -12,3 +12,6 @@ if [[ $ubm_preparer ]]; then
   python3 "$ubm_preparer" --config "$config" ${ubm_corpus_dir:+--corpus-dir "$ubm_corpus_dir"} \
     --ubm data
 fi
+
+# Refuse now what would otherwise fail after hours, such as an age group with no speakers.
+check_sets.py --config "$config" data/train data/test

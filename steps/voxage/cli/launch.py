@@ -9,7 +9,7 @@ from voxage.jobs.launch import LOCAL, Launch, launcher_words, usable_cores
 def add_launch_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--nj",
-        type=_job_count,
+        type=job_count,
         default=usable_cores(),
         metavar="N",
         help="the most jobs to run at once (default: one per core)",
@@ -27,7 +27,7 @@ def launch_of(args: argparse.Namespace, default_log_dir: Path) -> Launch:
     return Launch(args.nj, args.cmd, default_log_dir)
 
 
-def _job_count(text: str) -> int:
+def job_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"should be a whole number from 1 up, but is '{text}'")
     return int(text)

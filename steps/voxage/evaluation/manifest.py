@@ -68,6 +68,7 @@ class Manifest:
     skipped_recordings: dict[str, int] = field(default_factory=dict)
     setup: list[tuple[str, str]] = field(default_factory=list)
     skipped_cells: list[tuple[str, str]] = field(default_factory=list)
+    fingerprint: str = ""
 
     @property
     def groups(self) -> AgeGroups:

@@ -8,6 +8,7 @@ from voxage.config.layers import flatten, read_layers, resolve
 from voxage.config.merge import merge
 from voxage.config.parse import dump_yaml
 from voxage.config.schema import Config
+from voxage.data.corpus_info import INFO_FILE
 from voxage.errors import VoxageError
 from voxage.jobs.launch import SLURM, launcher_words
 from voxage.jobs.slurm import load_slurm_settings
@@ -33,6 +34,7 @@ def make_plan(options: Options, earlier: Memory) -> Plan:
     if options.stages[0].number <= PREPARATION:
         corpora = corpora or Corpora(main=Corpus(name=DEMO))
         _check_corpora(options, corpora)
+        _check_not_hand_made(work, earlier)
     else:
         _check_prepared(work, corpora, earlier)
     if launcher_words(options.cmd)[0] == SLURM:
@@ -68,7 +70,7 @@ def check_inputs(options: Options, config: Config) -> None:
 
     # As in the stages, a relative path in a wav.scp starts from the work directory.
     with chdir(options.work_dir if options.work_dir.is_dir() else Path()):
-        check_before(options.stages[0].number, options.work_dir, config)
+        check_before(options.stages[0].number, options.stages[-1].number, options.work_dir, config)
 
 
 def _check_corpora(options: Options, corpora: Corpora) -> None:
@@ -77,6 +79,16 @@ def _check_corpora(options: Options, corpora: Corpora) -> None:
             options.recipe.preparer(corpus.name)
         if corpus and corpus.path and not corpus.path.exists():
             raise VoxageError(f"{corpus.path} is gone. Say where it is now with {option}.")
+
+
+def _check_not_hand_made(work: WorkDir, earlier: Memory) -> None:
+    """Refuse at once: a stage 1 that was begun and interrupted would bar --stage 2 as well."""
+    ours = earlier.prepared or earlier.preparation_unfinished or (work.data / INFO_FILE).exists()
+    if not ours and work.data_stamps():
+        raise VoxageError(
+            f"{work.data} was not made by stage 1, which would overwrite it. "
+            "Use it as it is with --stage 2, or choose another --work-dir."
+        )
 
 
 def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Memory) -> None:

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Stage 4: supervectors, or any other embedder's vectors, in exp/vectors.
+set -euo pipefail
+. "$(dirname "$0")/path.sh"
+. enter_stage.sh
+
+options=(--config "$config" --nj "$nj" --cmd "$cmd")
+
+train_embedders.py "${options[@]}" data/train exp/features exp/ubm exp/embedders
+extract_vectors.py "${options[@]}" --for training \
+  data/train exp/features exp/embedders exp/vectors/train
+extract_vectors.py "${options[@]}" --for scoring \
+  data/test exp/features exp/embedders exp/vectors/test

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Stage 7: the table of results, exp/RESULTS.md and exp/report.html.
+set -euo pipefail
+. "$(dirname "$0")/path.sh"
+. enter_stage.sh
+
+make_report.py exp/predictions exp/results.tsv exp/report.html

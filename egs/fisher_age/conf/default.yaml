@@ -1,0 +1,35 @@
+# Dobry et al.'s experiment: four reducers against the unreduced supervectors, for each gender.
+extends: [mfcc_htk.yaml]
+
+data:
+  age_range: [18, 81]
+  example: recording  # one vector for each call side
+  set_sizes:  # the paper's table 1: call sides per group, in each of train and test
+    f: [1250, 1400, 750]
+    m: [1250, 1400, 500]
+
+group_edges: [26, 55]  # young, adult, senior
+gender_dependent: true
+
+ubm:
+  components: 512
+  covariance: diagonal
+
+embedders:
+  supervector:
+    relevance_factor: 16
+
+reducers: [none, pca, spca, wppca, anchors]
+# A dimension that the training vectors do not span is skipped.
+dimensions: [20, 100, 200, 600, 1000]
+
+classifier:
+  name: svm
+  kernel: rbf
+  strategy: one_against_all
+
+regressor:
+  name: svr
+  kernel: rbf
+
+select_by: eer

@@ -1,0 +1,43 @@
+#!/usr/bin/env python3
+"""Write a data directory's MFCCs as a Kaldi archive, with an scp file beside it.
+
+These are all the frames, not normalised. The speech marks go to <archive>_vad.ark.
+
+Example:
+  export_features.py --config exp/config.yaml data/train exp/features feats.ark
+"""
+
+from pathlib import Path
+
+from voxage.cli.step import config_of, run_main, step_parser
+
+
+def main() -> None:
+    parser = step_parser(__doc__)
+    parser.add_argument("data", type=Path, help="data directory")
+    parser.add_argument("features", type=Path, help="folder written by make_mfcc.py")
+    parser.add_argument("archive", type=Path, help="ark file to write")
+    args = parser.parse_args()
+
+    from voxage.pipeline.dataset import Dataset
+    from voxage.pipeline.plan import front_end_name
+    from voxage.storage.exchange import write_kaldi_archive
+    from voxage.storage.features import FeatureReader
+
+    config = config_of(args)
+    featured = Dataset(args.data, config.data).featured(
+        args.features / front_end_name(config.features)
+    )
+    entries = sorted(
+        (clip.id, clip.entry) for clips in featured.examples.values() for clip in clips
+    )
+    with FeatureReader() as reader:
+        write_kaldi_archive(args.archive, ((id_, reader.read(at).frames) for id_, at in entries))
+        write_kaldi_archive(
+            args.archive.with_stem(f"{args.archive.stem}_vad"),
+            ((id_, reader.read(at).speech) for id_, at in entries),
+        )
+
+
+if __name__ == "__main__":
+    run_main(main)

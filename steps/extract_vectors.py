@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""Turn each example into one vector per embedder, such as a MAP supervector.
+
+For training, crops of each example are embedded too, so that the model can score short audio.
+For scoring, so are its single utterances and one crop of three seconds.
+
+Example:
+  extract_vectors.py --for training data/train exp/features exp/embedders exp/vectors/train
+"""
+
+from pathlib import Path
+
+from voxage.cli.launch import add_launch_options, launch_of
+from voxage.cli.step import config_of, run_main, step_parser
+
+
+def main() -> None:
+    parser = step_parser(__doc__)
+    add_launch_options(parser)
+    parser.add_argument("--for", dest="purpose", choices=["training", "scoring"], required=True)
+    parser.add_argument("data", type=Path, help="data directory")
+    parser.add_argument("features", type=Path, help="folder written by make_mfcc.py")
+    parser.add_argument("embedders", type=Path, help="folder written by train_embedders.py")
+    parser.add_argument("vectors", type=Path, help="folder for this data directory's vectors")
+    args = parser.parse_args()
+
+    from voxage.pipeline.dataset import Dataset
+    from voxage.pipeline.plan import Plan
+    from voxage.pipeline.vectors import make_vectors
+
+    config = config_of(args)
+    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.vectors / "log")
+    make_vectors(
+        Plan(config), dataset, args.features, args.embedders, args.vectors, args.purpose, launch
+    )
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,34 @@
+#!/usr/bin/env python3
+"""Compute MFCCs and speech marks for one or more data directories.
+
+Audio that already has features in FEATURES is skipped, so one folder can serve many data
+directories. Every bad recording is listed at the end.
+
+Example:
+  make_mfcc.py --config conf/mfcc_htk.yaml --nj 8 data/train data/test exp/features
+"""
+
+from pathlib import Path
+
+from voxage.cli.launch import add_launch_options, launch_of
+from voxage.cli.step import config_of, run_main, step_parser
+
+
+def main() -> None:
+    parser = step_parser(__doc__)
+    add_launch_options(parser)
+    parser.add_argument("data", type=Path, nargs="+", help="data directories")
+    parser.add_argument("features", type=Path, help="folder to add the features to")
+    args = parser.parse_args()
+
+    from voxage.pipeline.dataset import Dataset
+    from voxage.pipeline.features import make_features
+    from voxage.pipeline.plan import Plan
+
+    config = config_of(args)
+    datasets = [Dataset(path, config.data) for path in dict.fromkeys(args.data)]
+    make_features(Plan(config), datasets, args.features, launch_of(args, args.features / "log"))
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,33 @@
+#!/usr/bin/env python3
+"""Fit each embedder to the training speech, and store it with its front end and UBM.
+
+Example:
+  train_embedders.py data/train exp/features exp/ubm exp/embedders
+"""
+
+from pathlib import Path
+
+from voxage.cli.launch import add_launch_options, launch_of
+from voxage.cli.step import config_of, run_main, step_parser
+
+
+def main() -> None:
+    parser = step_parser(__doc__)
+    add_launch_options(parser)
+    parser.add_argument("data", type=Path, help="data directory to train on")
+    parser.add_argument("features", type=Path, help="folder written by make_mfcc.py")
+    parser.add_argument("ubm", type=Path, help="folder written by train_ubm.py")
+    parser.add_argument("embedders", type=Path, help="folder to write the embedders to")
+    args = parser.parse_args()
+
+    from voxage.pipeline.dataset import Dataset
+    from voxage.pipeline.embedders import train_embedders
+    from voxage.pipeline.plan import Plan
+
+    config = config_of(args)
+    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.embedders / "log")
+    train_embedders(Plan(config), dataset, args.features, args.ubm, args.embedders, launch)
+
+
+if __name__ == "__main__":
+    run_main(main)

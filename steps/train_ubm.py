@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Train the universal background model by EM, on a seeded sample of the speech frames.
+
+Example:
+  train_ubm.py --set ubm.components=512 data/train exp/features exp/ubm
+"""
+
+from pathlib import Path
+
+from voxage.cli.launch import add_launch_options, launch_of
+from voxage.cli.step import config_of, run_main, step_parser
+
+
+def main() -> None:
+    parser = step_parser(__doc__)
+    add_launch_options(parser)
+    parser.add_argument("data", type=Path, help="data directory; it needs no ages")
+    parser.add_argument("features", type=Path, help="folder written by make_mfcc.py")
+    parser.add_argument("ubm", type=Path, help="folder to write the UBM to")
+    args = parser.parse_args()
+
+    from voxage.pipeline.dataset import Dataset
+    from voxage.pipeline.plan import Plan
+    from voxage.pipeline.ubm import train_ubms
+
+    config = config_of(args)
+    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.ubm / "log")
+    train_ubms(Plan(config), dataset, args.features, args.ubm, launch)
+
+
+if __name__ == "__main__":
+    run_main(main)

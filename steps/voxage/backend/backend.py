@@ -1,0 +1,80 @@
+"""A trained back end: reducers, scaling, scorers and heads, for one gender and one duration."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voxage.backend.heads import AgeHead, GroupHead
+from voxage.backend.scorers import Scorer
+from voxage.plugins.fitted import Fitted
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Reduces, centres and scales one branch."""
+
+    reducer: Fitted | None
+    mean: np.ndarray
+    scale: float
+
+    def apply(self, vectors: np.ndarray) -> np.ndarray:
+        if self.reducer is not None:
+            # A nested reducer may give more columns than this system uses.
+            vectors = self.reducer.estimator.transform(vectors)[:, : len(self.mean)]
+        centred = np.subtract(vectors, self.mean, dtype=np.float32)
+        centred *= self.scale
+        return centred
+
+
+@dataclass(frozen=True)
+class Space:
+    """One projection per branch, and the problems that are scored on their join.
+
+    Most back ends have one space. A reducer with `boundaries` gives each problem its own.
+    """
+
+    projections: list[Projection]
+    scorers: list[Scorer]
+
+    def join(self, branches: Sequence[np.ndarray]) -> np.ndarray:
+        parts = [each.apply(part) for each, part in zip(self.projections, branches, strict=True)]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+
+@dataclass(frozen=True)
+class Backend:
+    """The regression, if there is one, is problem 0. The group classifier has the rest.
+
+    `errors` and `chosen` hold each head's cross-validated error and tuned parameters.
+    """
+
+    spaces: list[Space]
+    age_head: AgeHead | None
+    group_head: GroupHead | None
+    errors: dict[str, float]
+    chosen: dict[str, dict[str, Any]]
+
+    def reduce(self, branches: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [space.join(branches) for space in self.spaces]
+
+    def score(self, reduced: Sequence[np.ndarray]) -> np.ndarray:
+        """The output of `reduce` to raw scores (n, problems)."""
+        count = sum(len(scorer.columns) for space in self.spaces for scorer in space.scorers)
+        scores = np.empty((len(reduced[0]), count))
+        for space, vectors in zip(self.spaces, reduced, strict=True):
+            for scorer in space.scorers:
+                scores[:, scorer.columns] = scorer.scores(vectors)
+        return scores
+
+    def estimate(self, branches: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        """`ages` (n, 3) from the age head; `scores` and `probabilities` from the group head."""
+        raw = self.score(self.reduce(branches))
+        found = {}
+        if self.age_head is not None:
+            found["ages"] = self.age_head.estimate(raw[:, 0])
+            raw = raw[:, 1:]
+        if self.group_head is not None:
+            found["scores"], found["probabilities"] = self.group_head.estimate(raw)
+        return found

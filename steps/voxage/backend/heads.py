@@ -1,0 +1,90 @@
+"""Heads: they turn raw scores into an age with its interval, or into group probabilities."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+COVERAGE = 0.9
+# Keeps the ratio of true to predicted age finite for infants.
+AGE_OFFSET = 1.0
+# How many examples' worth of weight pulls the scores' covariance toward a sphere.
+SHRINKAGE_EXAMPLES = 10
+
+
+@dataclass(frozen=True)
+class AgeScale:
+    """Between years and the regressor's targets, which have zero mean and unit variance."""
+
+    mean: float
+    deviation: float
+    youngest: float
+    oldest: float
+
+    @classmethod
+    def fit(cls, ages: np.ndarray) -> Self:
+        deviation = float(ages.std()) or 1.0
+        return cls(float(ages.mean()), deviation, float(ages.min()), float(ages.max()))
+
+    def targets(self, ages: np.ndarray) -> np.ndarray:
+        return (ages - self.mean) / self.deviation
+
+    def years(self, scores: np.ndarray) -> np.ndarray:
+        return np.clip(scores * self.deviation + self.mean, self.youngest, self.oldest)
+
+
+@dataclass(frozen=True)
+class AgeHead:
+    """An age and its 90% interval. Errors grow with age, so the interval's ends are ratios."""
+
+    scale: AgeScale
+    low_ratio: float
+    high_ratio: float
+
+    @classmethod
+    def fit(cls, scale: AgeScale, held_out: np.ndarray, ages: np.ndarray, speakers: int) -> Self:
+        """Take the ratios from out-of-fold scores, with a conformal allowance for few speakers."""
+        ratios = (ages + AGE_OFFSET) / (scale.years(held_out) + AGE_OFFSET)
+        upper = min(1.0, (1 + COVERAGE) / 2 * (speakers + 1) / speakers)
+        low, high = np.quantile(ratios, [1 - upper, upper])
+        return cls(scale, min(float(low), 1.0), max(float(high), 1.0))
+
+    def estimate(self, scores: np.ndarray) -> np.ndarray:
+        """Scores (n,) to (n, 3): the age and the two ends of its interval."""
+        shifted = self.scale.years(scores) + AGE_OFFSET
+        ends = np.outer(shifted, [1.0, self.low_ratio, self.high_ratio]) - AGE_OFFSET
+        return np.clip(ends, self.scale.youngest, self.scale.oldest)
+
+
+@dataclass(frozen=True)
+class GroupHead:
+    """Group scores and probabilities (Dobry et al., section 2).
+
+    `code` (problems, groups) averages the binary problems' scores into one score per group. Each
+    group's out-of-fold scores are modelled as a Gaussian. The Gaussians share a covariance, which
+    makes Bayes' rule linear in the scores and keeps it sound for a group of two speakers.
+    """
+
+    code: np.ndarray
+    weights: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, code: np.ndarray, held_out: np.ndarray, groups: np.ndarray, priors: np.ndarray
+    ) -> Self:
+        scores = held_out @ code
+        count, size = scores.shape
+        means = np.stack([scores[groups == group].mean(axis=0) for group in range(size)])
+        residuals = scores - means[groups]
+        sphere = np.eye(size) * (scores.var(axis=0).mean() + 1e-12)
+        scatter = residuals.T @ residuals + SHRINKAGE_EXAMPLES * sphere
+        weights = np.linalg.solve(scatter / (count + SHRINKAGE_EXAMPLES), means.T)
+        return cls(code, weights, np.log(priors) - 0.5 * np.einsum("gs,sg->g", means, weights))
+
+    def estimate(self, problem_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Scores (n, problems) to group scores and probabilities, both (n, groups)."""
+        scores = problem_scores @ self.code
+        logits = scores @ self.weights + self.offsets
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return scores, odds / odds.sum(axis=1, keepdims=True)

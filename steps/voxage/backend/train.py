@@ -1,0 +1,115 @@
+"""Tuning a back end by cross-validation, then training it on all its examples."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from voxage.backend.backend import Backend, Projection, Space
+from voxage.backend.branches import Joined
+from voxage.backend.objectives import Objective, Problem
+from voxage.backend.reduction import Boundaries, Reduction
+from voxage.backend.solve import held_out_scores, train_scorers
+from voxage.backend.training_set import TrainingSet
+
+Dimension = int | None
+# For each head, out-of-fold scores of shape (candidates, examples, problems).
+HeldOut = dict[str, np.ndarray]
+
+
+def train_backends(
+    data: TrainingSet, reduction: Reduction, objectives: Mapping[str, Objective]
+) -> dict[Dimension, Backend]:
+    """Train one back end per dimension. `objectives` has the keys "age", "group", or both."""
+    held_out = cross_validate(data, reduction, objectives)
+    errors = {
+        dimension: {
+            head: [objective.error(scores) for scores in held_out[dimension][head]]
+            for head, objective in objectives.items()
+        }
+        for dimension in reduction.dimensions
+    }
+    best = {
+        dimension: {head: int(np.argmin(grid)) for head, grid in by_head.items()}
+        for dimension, by_head in errors.items()
+    }
+    spaces = _train_spaces(data, reduction, objectives, best)
+
+    backends = {}
+    for dimension, chosen in best.items():
+        heads: dict[str, Any] = {
+            head: objectives[head].head(held_out[dimension][head][index])
+            for head, index in chosen.items()
+        }
+        backends[dimension] = Backend(
+            spaces[dimension],
+            age_head=heads.get("age"),
+            group_head=heads.get("group"),
+            errors={head: float(errors[dimension][head][index]) for head, index in chosen.items()},
+            chosen={head: objectives[head].candidates[i].choice for head, i in chosen.items()},
+        )
+    return backends
+
+
+def cross_validate(
+    data: TrainingSet, reduction: Reduction, objectives: Mapping[str, Objective]
+) -> dict[Dimension, HeldOut]:
+    """Score every candidate out of fold. The reducer sees labels, so each fold refits it."""
+    held_out = {
+        dimension: {
+            head: np.empty((len(objective.candidates), len(data.labels), len(objective.problems)))
+            for head, objective in objectives.items()
+        }
+        for dimension in reduction.dimensions
+    }
+    for training in data.training_masks:
+        for boundaries, problems in _problems_by_space(reduction, objectives).items():
+            sweep = reduction.sweep(data.branches, data.labels.ages, training, boundaries)
+            for dimension, reduced in sweep:
+                joined = Joined([each.branch for each in reduced], data.weights, training)
+                for head, index, problem in problems.values():
+                    for row, candidate in enumerate(objectives[head].candidates):
+                        scores = held_out_scores(candidate, problem, joined, training)
+                        held_out[dimension][head][row, ~training, index] = scores
+    return held_out
+
+
+def _train_spaces(
+    data: TrainingSet,
+    reduction: Reduction,
+    objectives: Mapping[str, Objective],
+    best: Mapping[Dimension, Mapping[str, int]],
+) -> dict[Dimension, list[Space]]:
+    everything = np.ones(len(data.labels), dtype=bool)
+    spaces = defaultdict(list)
+    for boundaries, problems in _problems_by_space(reduction, objectives).items():
+        sweep = reduction.sweep(data.branches, data.labels.ages, everything, boundaries)
+        for dimension, reduced in sweep:
+            joined = Joined([each.branch for each in reduced], data.weights, everything)
+            projections = [
+                Projection(each.reducer, each.branch.mean, scale)
+                for each, scale in zip(reduced, joined.scales, strict=True)
+            ]
+            chosen = {
+                column: (objectives[head].candidates[best[dimension][head]], problem)
+                for column, (head, _, problem) in problems.items()
+            }
+            spaces[dimension].append(Space(projections, train_scorers(chosen, joined)))
+    return spaces
+
+
+def _problems_by_space(
+    reduction: Reduction, objectives: Mapping[str, Objective]
+) -> dict[Boundaries, dict[int, tuple[str, int, Problem]]]:
+    """Number the problems, the age head's first, and group those that can share a reducer."""
+    listed = [
+        (head, index, problem)
+        for head in sorted(objectives)
+        for index, problem in enumerate(objectives[head].problems)
+    ]
+    spaces: dict[Boundaries, dict[int, tuple[str, int, Problem]]] = defaultdict(dict)
+    for column, (head, index, problem) in enumerate(listed):
+        boundaries = problem.boundaries if reduction.is_per_problem else None
+        spaces[boundaries][column] = (head, index, problem)
+    return spaces

@@ -1,0 +1,94 @@
+"""Predict ages for audio files, folders, tables or Kaldi data directories.
+
+Audio that cannot be used gets a row with a note and no age, and the exit status is then 1.
+
+Example:
+  voxage predict exp/model.h5 child.wav recordings/
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from voxage.cli.launch import job_count
+
+if TYPE_CHECKING:
+    from voxage.model import Model
+    from voxage.prediction.predictor import Prediction
+
+CHANNELS = {"A": 0, "B": 1, **{str(number): number for number in range(8)}}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a model.h5")
+    parser.add_argument("inputs", nargs="+", metavar="INPUT")
+    parser.add_argument(
+        "--by",
+        choices=["utterance", "recording", "speaker"],
+        default="utterance",
+        help="what gets one age; for audio files, the speaker is the folder",
+    )
+    parser.add_argument("--format", choices=["tsv", "json"], default="tsv")
+    parser.add_argument("--gender", choices=["f", "m"], help="for speakers whose input gives none")
+    parser.add_argument(
+        "--channel", type=str.upper, choices=CHANNELS, metavar="A|B|N", help="counted from 0"
+    )
+    parser.add_argument("--nj", type=job_count, metavar="N", help="threads (default: one per core)")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a data.table setting"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    import voxage
+    from voxage.console import progress
+    from voxage.data.settings import DataSettings
+    from voxage.prediction.inputs import requests
+    from voxage.storage.tsv import format_tsv
+
+    settings = DataSettings()
+    if args.set:
+        from voxage.config import load_config
+
+        settings = load_config([], args.set).data
+    predictor = voxage.load(args.model)
+    asked = requests(args.inputs, args.by, CHANNELS.get(args.channel), settings)
+    predictions: list[Prediction] = []
+    with progress("predict", len(asked)) as show:
+        for prediction in predictor.predict_requests(asked, args.gender, args.nj):
+            predictions.append(prediction)
+            show(len(predictions))
+
+    rows = [_row(prediction, predictor.model) for prediction in predictions]
+    if args.format == "json":
+        text = json.dumps(rows, indent=2, ensure_ascii=False) + "\n"
+    else:
+        text = format_tsv(list(rows[0]), rows)
+    # A file's name need not be valid in any encoding.
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    sys.stdout.flush()
+    return 0 if all(prediction.ok for prediction in predictions) else 1
+
+
+def _row(prediction: "Prediction", model: "Model") -> dict[str, Any]:
+    row = {
+        "id": prediction.id,
+        "age": _rounded(prediction.age, 2),
+        "age_low": _rounded(prediction.age_low, 2),
+        "age_high": _rounded(prediction.age_high, 2),
+        "group": prediction.group,
+        "speech_seconds": _rounded(prediction.speech_seconds, 2),
+        "note": prediction.note,
+    }
+    if model.system.depends_on_gender:
+        row["gender"] = prediction.gender
+    if model.system.has_groups:
+        for name in model.groups.names:
+            row[f"p_{name}"] = _rounded(prediction.probabilities.get(name), 4)
+    return row | {"trained_on": str(model.training)}
+
+
+def _rounded(value: float | None, decimals: int) -> float | None:
+    return None if value is None else round(float(value), decimals)

@@ -1,0 +1,53 @@
+"""Stage 4, first half: every embedder that the configuration names, fitted."""
+
+from pathlib import Path
+
+from voxage.fingerprint import fingerprint
+from voxage.jobs.launch import Launch
+from voxage.jobs.run import run_tasks
+from voxage.pipeline.dataset import Dataset
+from voxage.pipeline.plan import BranchPlan, Plan, front_end_name
+from voxage.pipeline.stale import existing_fingerprint, require_fresh
+from voxage.pipeline.ubm import ubm_path
+from voxage.plugins.registry import plugin_version
+from voxage.storage.hdf5 import stored_fingerprint
+from voxage.tasks.embedders import EmbedderTask, train_embedder
+
+
+def embedder_path(root: Path, branch: BranchPlan) -> Path:
+    return root / f"{branch.name}.h5"
+
+
+def train_embedders(
+    plan: Plan, dataset: Dataset, features: Path, ubms: Path, root: Path, launch: Launch
+) -> None:
+    tasks = embedder_tasks(plan, dataset, features, ubms, root)
+    pending = [task for task in tasks if stored_fingerprint(task.path) != task.fingerprint]
+    run_tasks(train_embedder, pending, name="train_embedders", launch=launch)
+    require_fresh(4, {task.path: task.fingerprint for task in pending})
+
+
+def embedder_tasks(
+    plan: Plan, dataset: Dataset, features: Path, ubms: Path, root: Path
+) -> list[EmbedderTask]:
+    tasks = []
+    for branch in plan.branches.values():
+        featured = dataset.featured(features / front_end_name(branch.ubm.features))
+        ubm_id = existing_fingerprint(3, ubm_path(ubms, branch.ubm))
+        version = plugin_version("embedder", branch.plugin)
+        tasks.append(
+            EmbedderTask(
+                examples=list(featured.examples.values()),
+                features=branch.ubm.features,
+                ubm_path=ubm_path(ubms, branch.ubm),
+                ubm_id=ubm_id,
+                plugin=branch.plugin,
+                parameters=branch.parameters,
+                seed=branch.ubm.seed,
+                path=embedder_path(root, branch),
+                fingerprint=fingerprint(
+                    branch.name, version, ubm_id, dataset.audio_fingerprint, len(featured.problems)
+                ),
+            )
+        )
+    return tasks

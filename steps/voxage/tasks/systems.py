@@ -1,0 +1,82 @@
+"""Training a family of systems, or one of the tiers for short audio that families share."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from voxage.backend.labels import Labels
+from voxage.backend.reduction import Reduction
+from voxage.backend.system import System, Tier
+from voxage.config.schema import Config
+from voxage.data.groups import AgeGroups
+from voxage.embedding import Embedding
+from voxage.model import Model, Training
+from voxage.storage.artifacts import read_artifact, write_artifact
+from voxage.storage.vectors import read_view
+
+if TYPE_CHECKING:
+    from voxage.backend.tiers import TierTrainer
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """One view of the training examples. `labels` go with `examples`."""
+
+    shards: tuple[tuple[Path, ...], ...]
+    view: str
+    gender_dependent: bool
+    folds: int
+    seed: int
+    examples: tuple[str, ...]
+    labels: Labels = field(compare=False)
+
+
+@dataclass(frozen=True)
+class TierTask:
+    data: TrainingData
+    config: Config
+    path: Path
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class FamilyTask:
+    """`outputs` maps each dimension to its model's path, fingerprint and settings."""
+
+    data: TrainingData
+    config: Config
+    reduction: Reduction
+    embedders: list[Path]
+    short_tiers: list[Path]
+    groups: AgeGroups
+    training: Training
+    outputs: dict[int | None, tuple[Path, str, dict[str, Any]]]
+
+
+def train_short_tier(task: TierTask) -> None:
+    tier = _trainer(task.data).train(task.config, Reduction())[None]
+    write_artifact(task.path, tier, task.fingerprint, {"view": task.data.view})
+
+
+def train_family(task: FamilyTask) -> None:
+    embeddings = [read_artifact(path, Embedding) for path in task.embedders]
+    short_tiers = [read_artifact(path, Tier) for path in task.short_tiers]
+    trainer = _trainer(task.data)
+    for dimension, tier in trainer.train(task.config, task.reduction).items():
+        path, fingerprint, settings = task.outputs[dimension]
+        model = Model(embeddings, System([*short_tiers, tier]), task.groups, task.training)
+        write_artifact(path, model, fingerprint, settings | trainer.summary(tier))
+
+
+@lru_cache(maxsize=1)
+def _trainer(data: TrainingData) -> "TierTrainer":
+    """Kept between a job's tasks, so that its reducers share the Gram matrices."""
+    from voxage.backend.tiers import TierTrainer
+
+    rows = read_view(data.shards, data.view)
+    position = {name: index for index, name in enumerate(data.examples)}
+    labels = data.labels[np.array([position[name] for name in rows.examples])]
+    return TierTrainer(rows.embedded, labels, data.gender_dependent, data.folds, data.seed)

@@ -1,0 +1,54 @@
+"""Training a UBM on a bounded sample of frames."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from voxage.example import speech_frames
+from voxage.features.settings import FeatureSettings
+from voxage.gmm.settings import UbmSettings
+from voxage.gmm.train import train_ubm
+from voxage.jobs.status import report_fraction
+from voxage.storage.artifacts import write_artifact
+from voxage.tasks.clips import Clip, ClipReader
+
+
+@dataclass(frozen=True)
+class UbmTask:
+    """`sides` has the clips of each speaker's side of each recording."""
+
+    sides: list[list[Clip]]
+    features: FeatureSettings
+    settings: UbmSettings
+    seed: int
+    threads: int
+    path: Path
+    fingerprint: str
+
+
+def train_background_model(task: UbmTask) -> None:
+    frames = _sample_frames(task)
+    ubm = train_ubm(
+        frames, task.settings, task.seed, threads=task.threads, on_progress=report_fraction
+    )
+    settings = {
+        "features": task.features.model_dump(),
+        "ubm": task.settings.model_dump(),
+        "seed": task.seed,
+        "frames": len(frames),
+    }
+    write_artifact(task.path, ubm, task.fingerprint, settings)
+
+
+def _sample_frames(task: UbmTask) -> np.ndarray:
+    """Draw up to max_frames of the speech frames uniformly, holding one side at a time."""
+    rng = np.random.default_rng(task.seed)
+    counts = np.array([sum(clip.entry.speech_frames for clip in side) for side in task.sides])
+    quotas = np.diff(counts.cumsum() * task.settings.max_frames // counts.sum(), prepend=0)
+    sample = []
+    with ClipReader(task.features.sample_rate) as reader:
+        for side, quota in zip(task.sides, quotas, strict=True):
+            frames = speech_frames(reader.passages(side), task.features)
+            sample.append(frames[rng.permutation(len(frames))[:quota]])
+    return np.concatenate(sample)

@@ -1,0 +1,73 @@
+"""Embedding some examples, whole and in parts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from voxage.backend.system import Embedded
+from voxage.embedding import Embedding, embed
+from voxage.features.settings import FeatureSettings
+from voxage.jobs.status import report_activity
+from voxage.passages import Passage, crops
+from voxage.storage.artifacts import read_artifact
+from voxage.storage.vectors import UTTERANCES, WHOLE, Rows, Views, crop_view, write_shard
+from voxage.tasks.clips import Clip, ClipReader
+
+
+@dataclass(frozen=True)
+class Output:
+    embedder: Path
+    path: Path
+    fingerprint: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class VectorTask:
+    """The outputs' embedders share a front end. Those that share a UBM share its statistics."""
+
+    examples: dict[str, list[Clip]]
+    views: Views
+    outputs: list[Output]
+
+
+def extract_vectors(task: VectorTask) -> None:
+    embeddings = [_embedding(output.embedder) for output in task.outputs]
+    settings = embeddings[0].features
+    found: dict[str, list[tuple[str, str, list[Embedded]]]] = {v: [] for v in task.views.names}
+    with ClipReader(settings.sample_rate) as reader:
+        for example, clips in task.examples.items():
+            report_activity(f"embedding {example} ({clips[0].source.location})")
+            for view, name, speech in _views(example, clips, reader, task.views, settings):
+                found[view].append((name, example, embed(embeddings, speech)))
+
+    for index, output in enumerate(task.outputs):
+        views = {
+            view: Rows(
+                [name for name, _, _ in rows],
+                [example for _, example, _ in rows],
+                Embedded.stacked([embedded[index] for _, _, embedded in rows]),
+            )
+            for view, rows in found.items()
+        }
+        write_shard(output.path, views, output.fingerprint, output.settings)
+
+
+@lru_cache
+def _embedding(path: Path) -> Embedding:
+    return read_artifact(path, Embedding)
+
+
+def _views(
+    example: str, clips: list[Clip], reader: ClipReader, views: Views, settings: FeatureSettings
+) -> Iterator[tuple[str, str, Sequence[Passage]]]:
+    passages = reader.passages(clips)
+    yield WHOLE, example, passages
+    if views.utterances:
+        for clip, passage in zip(clips, passages, strict=True):
+            yield UTTERANCES, clip.id, [passage]
+    for seconds in views.crop_seconds:
+        for crop in crops(passages, seconds, views.crops_per_example, settings):
+            yield crop_view(seconds), example, crop
