@@ -33,12 +33,13 @@ def test_a_stage_script_runs_alone_with_the_same_options(recipe, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--stage", "3"], "stage 1"),
+        (["--stage", "2"], "stage 1"),
         (["--set", "reducers=[pcaa]"], "Did you mean 'pca'?"),
         (["--set", "ubm.componets=2"], "Did you mean 'components'?"),
     ],
 )
 def test_a_refusal_is_short_and_leaves_nothing_behind(recipe, arguments, cause):
+    (recipe / "03_toy.sh").rename(recipe / "05_toy.sh")  # the stage that needs reducers
     done = run(recipe / "run.sh", *arguments)
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert cause.lower() in done.stderr.lower().replace("--", "")

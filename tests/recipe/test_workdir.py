@@ -185,12 +185,13 @@ def test_a_failed_stage_stops_the_run_and_can_be_resumed():
     assert run("--stage 2").seed == 7
 
 
-def test_hand_made_data_is_used_and_never_overwritten(recipe):
-    (recipe / "local/prepare_demo.py").unlink()  # which leaves the real one
+def test_hand_made_data_is_used_and_never_overwritten():
     (WORK / "data/train").mkdir(parents=True)
-    assert "Stage 1 failed" in refusal()
+    (WORK / "data/train/origin").write_text("by hand")
+    assert "--stage 2" in refusal()
     run("--stage 2")
-    assert seen_by(3)["ubm_data"] == "data/train" and not list((WORK / "data/train").iterdir())
+    assert "--stage 2" in refusal()
+    assert (WORK / "data/train/origin").read_text() == "by hand"
 
 
 def test_only_our_own_leftovers_are_removed():

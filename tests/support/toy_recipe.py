@@ -44,6 +44,8 @@ def write_toy_recipe(folder):
     new_recipe(folder, "children_age")
     for script in folder.glob("0[2-9]_*.sh"):
         script.unlink()
+    stage_1 = folder / "01_prepare_data.sh"
+    stage_1.write_text(stage_1.read_text().replace("check_sets.py", ": toy data would fail"))
     for number in (2, 3):
         script = folder / f"0{number}_toy.sh"
         script.write_text(STAGE.format(number=number))

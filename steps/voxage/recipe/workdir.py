@@ -92,7 +92,10 @@ class WorkDir:
 
     def data_stamps(self) -> dict[Path, int]:
         """The time of change of each table in the data directories."""
-        return {path: path.lstat().st_mtime_ns for path in self.data.glob("*/*")}
+        tables = (
+            path for name in ("train", "test", "ubm") for path in (self.data / name).glob("*")
+        )
+        return {path: path.lstat().st_mtime_ns for path in tables}
 
 
 def _try_to_lock(file: IO[str]) -> bool:
