@@ -11,7 +11,7 @@ _NUMBER = r"\d+(?:[.,]\d+)?"
 _YEARS = r"(?:years?|yrs?|yo|y)\.?(?: old)?"
 _MONTHS = r"(?:months?|mths?|mos?|m)\.?(?: old)?"
 # Speech therapists write years;months, and CHILDES adds .days.
-_CLINICAL = re.compile(r"(?P<years>\d+) ?[;:] ?(?P<months>\d{1,2})(?:[.;](?P<days>\d{1,2})?)?")
+_CLINICAL = re.compile(r"(?P<years>\d+) ?[;:] ?(?P<months>\d{1,2})(?:[.;:](?P<days>\d{1,2})?)?")
 _WITH_UNITS = re.compile(
     rf"(?:(?P<years>{_NUMBER}) ?{_YEARS})?(?:,? ?(?:and )?(?P<months>{_NUMBER}) ?{_MONTHS})?"
 )

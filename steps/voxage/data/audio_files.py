@@ -1,5 +1,6 @@
 """Opening audio by its content. What libsndfile cannot read is decoded to a temporary file."""
 
+import errno
 import math
 import os
 import re
@@ -32,7 +33,8 @@ _SNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"FORM",
 _FFMPEG_FORMATS = "mp3,mov,aac,matroska,ogg,wav,flac,asf,amr,caf"
 _UNKNOWN_FRAMES = 2**63 - 1
 # libsndfile reads a cut file without complaint, but its log tells.
-_CLAIMED_SIZE = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_SHORT_FILE = re.compile(r"^ *(?:RIF[FX]|riff|Riff size) : (\d+) \(should be (\d+)", re.MULTILINE)
+_SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)", re.MULTILINE)
 _CUT_OGG = re.compile(r"lacks an end-of-stream|without an End-Of-Stream|Junk after the last page")
 _SPHERE_FIELD = re.compile(
     rb"^(sample_count|sample_rate|channel_count) -i (\d{1,30})", re.MULTILINE
@@ -129,10 +131,14 @@ def _sound_file(file: IO[bytes], **raw_format: object) -> SoundFile:
 
 
 def _is_cut(log: str) -> bool:
-    if "(should be" in log and (sizes := _CLAIMED_SIZE.search(log)):
-        claimed, present = int(sizes[1]), int(sizes[2])
-        return claimed > present + 1 and not _means_unknown_length(claimed)
-    return "Ogg" in log and bool(_CUT_OGG.search(log))
+    if "(should be" not in log:
+        return "Ogg" in log and bool(_CUT_OGG.search(log))
+    if data := _SHORT_DATA.search(log):
+        return int(data[1]) > int(data[2]) + 1 and not _means_unknown_length(int(data[1]))
+    # The log may end before the data's size, or lack it. Then the file's size has to do, although
+    # some programs get that a little wrong.
+    whole = _SHORT_FILE.search(log)
+    return whole is not None and 0x7FFF0000 > int(whole[1]) > int(whole[2]) + 1024
 
 
 def _means_unknown_length(size: int) -> bool:
@@ -216,11 +222,8 @@ def _decode_with_ffmpeg(file: IO[bytes], stack: ExitStack) -> SoundFile:
             claimed = float((stream.duration or 0) * (stream.time_base or 0))
             is_exact = container.format.name not in ("aac", "mp3", "wav") or _has_mp3_length(file)
     except (av.FFmpegError, OSError, ValueError) as error:
-        if (
-            isinstance(error, OSError)
-            and not isinstance(error, av.FFmpegError)
-            and error.errno != 22
-        ):
+        # A damaged header makes FFmpeg seek to nowhere. A full disk is another matter.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise unreadable from None
     if not frames:

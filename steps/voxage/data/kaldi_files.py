@@ -21,7 +21,7 @@ def read_pairs(path: Path, parse: Callable[[str], T], problems: list[str]) -> di
     pairs: dict[str, T] = {}
     if not path.is_file():
         return pairs
-    for number, line in enumerate(read_text(path).replace("\r\n", "\n").splitlines(), 1):
+    for number, line in enumerate(read_text(path).splitlines(), 1):
         if not (fields := line.split(None, 1)):
             continue
         try:

@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Collection, Iterable
 
 from voxage.data.ages import checked_age, parse_age, parse_number
 from voxage.data.settings import Column, TableSettings
+from voxage.data.table.columns import plain_name
 from voxage.data.table.dates import age_between, settled_order
 from voxage.data.table.sheet import Row
 
@@ -20,7 +22,7 @@ class UnmappedAge(ValueError):
 
 def value(row: Row, column: Column) -> str:
     """The cell, or "" if it is absent or says that there is no value."""
-    cell = row.get(column, "")
+    cell = unicodedata.normalize("NFKC", row.get(column, ""))
     return "" if cell.lower() in NO_VALUE else cell
 
 
@@ -126,8 +128,13 @@ def _seconds(cell: str) -> float:
     return sum(part * 60**place for place, part in enumerate(reversed(parts)))
 
 
+def plain_text(cell: str) -> str:
+    """One spelling for text that looks the same: composed accents and single, plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
 def read_set(row: Row) -> str:
-    cell = row.get("set", "")
-    if cell.lower() not in SETS:
+    cell = value(row, "set")
+    if plain_name(cell) not in SETS:
         raise ValueError(f"set '{cell}' is not train or test")
-    return SETS[cell.lower()]
+    return SETS[plain_name(cell)]

@@ -31,7 +31,7 @@ class FileFinder:
         return None
 
     def as_typed(self, cell: str) -> str:
-        return str(self.folder / os.path.expanduser(cell.replace("\0", "")))  # noqa: PTH111
+        return str(self.folder / os.path.expanduser(cell))  # noqa: PTH111
 
     def _child(self, folder: Path, name: str) -> Path | None:
         if name in ("/", ".."):

@@ -1,7 +1,6 @@
 """From a table's rows to utterances, with every problem reported at once."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +12,7 @@ from voxage.data.audio_files import AUDIO_SUFFIXES
 from voxage.data.corpus import Corpus
 from voxage.data.settings import DataSettings
 from voxage.data.table import cells
-from voxage.data.table.columns import mapping_hint
+from voxage.data.table.columns import mapping_hint, plain_name
 from voxage.data.table.dates import AmbiguousDate
 from voxage.data.table.files import FileFinder
 from voxage.data.table.sheet import Row, read_sheet
@@ -23,6 +22,7 @@ from voxage.errors import VoxageError, listing
 T = TypeVar("T")
 
 ROWS_SHOWN = 20
+FOOTERS = ("total", "sum", "mean", "average")
 
 
 def read_table(path: Path, settings: DataSettings, *, need_ages: bool = True) -> list[Utterance]:
@@ -85,11 +85,10 @@ class _TableReader:
         )
 
     def _is_remark(self, row: Row) -> bool:
-        """A comment or a footer: no label, and nothing that could be a recording."""
+        """A comment or a footer, with nothing that could be a recording."""
         cell = row["file"]
-        if any(text for column, text in row.items() if column != "file"):
-            return False
-        if cell and self.files.find(cell):
+        has_labels = any(text for column, text in row.items() if column != "file")
+        if (has_labels and plain_name(cell) not in FOOTERS) or (cell and self.files.find(cell)):
             return False
         could_be_file = PurePath(cell).suffix.lower() in AUDIO_SUFFIXES or len(row) == 1
         return not cell or cell.startswith("#") or not could_be_file
@@ -139,7 +138,7 @@ class _TableReader:
             folder = self.files.folder
             name = str(path.relative_to(folder) if path.is_relative_to(folder) else path)
         side = name if channel is None else f"{name}-{chr(ord('A') + channel % 26)}"
-        text = row.get("text") or None
+        text = cells.plain_text(row.get("text", "")) or None
         return Utterance(row["file"], speaker or side, side, source, age, gender, text)
 
     def _is_left_out(self, row: Row) -> bool:
@@ -168,9 +167,9 @@ class _TableReader:
 
     @staticmethod
     def _speaker(row: Row) -> str:
-        if not row["speaker"]:
+        if row["speaker"].lower() in ("", "?", "-", "n/a", "#n/a", "unknown"):
             raise ValueError("no speaker; give one in every row")
-        return " ".join(unicodedata.normalize("NFC", row["speaker"]).split())
+        return cells.plain_text(row["speaker"])
 
     def _problem_text(self, error: ValueError) -> str:
         if isinstance(error, AmbiguousDate):

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from voxage.data.settings import Column, TableSettings
 from voxage.data.table.columns import find_columns, mapping_hint, plain_name
 from voxage.data.text import read_text
 from voxage.errors import VoxageError, suggestion
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 TABLE_SUFFIXES = WORKBOOK_SUFFIXES | {".csv", ".tsv", ".txt"}
@@ -22,7 +26,7 @@ MAX_BYTES = 1 << 30
 
 # Spreadsheets keep leading zeros as ="007" or '007.
 _KEPT_AS_TEXT = re.compile(r"=\"(.*)\"|'(\d+)")
-_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x1A])
+_INVISIBLE = dict.fromkeys([0xFEFF, 0x200B, 0x200E, 0x200F, 0x1A, 0])
 
 Row = dict[Column, str]
 
@@ -146,10 +150,7 @@ def _workbook_grid(path: Path, settings: TableSettings) -> list[list[str]]:
             hint = suggestion(settings.sheet, names)
             raise VoxageError(f"{path} has no sheet '{settings.sheet}'. {hint}")
         grids = {
-            name: [
-                [_cell_text(cell) for cell in row]
-                for row in workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            ]
+            name: _cell_texts(workbook.get_sheet_by_name(name, load_merged_cells=False))
             for name in ([settings.sheet] if settings.sheet else names)
         }
     except CalamineError as error:
@@ -162,6 +163,10 @@ def _workbook_grid(path: Path, settings: TableSettings) -> list[list[str]]:
             f"Choose one, as in --set 'data.table.sheet={tables[0]}'."
         )
     return grids[max(found, key=found.__getitem__)] if grids else []
+
+
+def _cell_texts(sheet: "CalamineSheet") -> list[list[str]]:
+    return [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
 
 
 def _cell_text(cell: object) -> str:

@@ -1,0 +1,218 @@
+import csv
+import io
+import shutil
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
+from odf.text import P
+
+from voxage.data.settings import DataSettings
+from voxage.data.table import read_table, read_table_corpus
+from voxage.errors import VoxageError
+
+FILES = ["04 first.wav", "Zoë.WAV", "class 2/09.flac"]
+LABELS = [("04", 5.5, "m"), ("05", 8.25, "f"), ("09", 11.83, "f")]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "class 2").mkdir()
+    for name in FILES:
+        (tmp_path / name).touch()
+    return tmp_path
+
+
+def read(folder, text, need_ages=True, encoding="utf-8", **options):
+    (folder / "t.csv").write_bytes(text.encode(encoding))
+    return read_table(folder / "t.csv", DataSettings(table=options), need_ages=need_ages)
+
+
+def labels(utterances):
+    return [(u.speaker, round(u.age, 2), u.gender) for u in utterances]
+
+
+TABLES = {
+    "semicolons": "Spring;;;\r\n;;;\r\nFile;Child ID;Age;Sex\r\n04 first.wav;04;5,5;Male\r\n"
+    'Zoë.WAV;05;"8;3";Female\r\nclass 2\\09.flac;09;11,83;female\r\n;;;\r\nMean;;8,5;\r\n',
+    "years;months": "File name, Speaker ID, Age, Gender\n04 first, 04, 5;6, boy\n\n"
+    "zoe\u0308.wav, 05, 8;3, girl\nclass 2/09.flac, 09, 11;10, girl\n# checked\n",
+    "months": "path\tspeaker\tAge (months)\tsex\r04 first.wav\t04\t66\tM\r"
+    "Zoë.WAV\t05\t99\tF\rclass 2/09.flac\t09\t142\tF",
+    "two columns": 'sep=|\nfile|speaker|years|months|sex\n04 first.wav|="04"|5|6|m|\n'
+    "Zoë.WAV|'05|8|3|f|\nclass 2/09.flac|09|11|10|f|\n",
+    "dates": "file,speaker,DOB,date,sex\n04 first.wav,04,1/2/2015,7/3/2020,m\n"
+    "Zoë.WAV,05,1/20/2012,4/20/2020,f\nclass 2/09.flac,09,2008-06-01,1 Apr 2020,f\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("kind", TABLES)
+def test_tables_as_people_save_them(folder, kind, encoding):
+    utterances = read(folder, TABLES[kind], encoding=encoding)
+    assert labels(utterances) == LABELS
+    assert [u.source.location for u in utterances] == [str(folder / name) for name in FILES]
+
+
+def test_workbooks(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["About these recordings"])
+    sheet = book.create_sheet("data")
+    for row in [["Clinic"], [], ["File", "Speaker", "Born", "Recorded"]]:
+        sheet.append(row)
+    sheet.append([FILES[1], 5, date(2012, 3, 4), date(2020, 3, 4)])
+    book.save(folder / "t.xlsx")
+    assert labels(read_table(folder / "t.xlsx", DataSettings())) == [("5", 8, None)]
+    sheet.append([FILES[0], 4, "soon", date(2020, 3, 4)])
+    book.copy_worksheet(sheet)
+    book.save(folder / "t.xlsx")
+    with pytest.raises(VoxageError, match=r"data\.table\.sheet=data"):
+        read_table(folder / "t.xlsx", DataSettings())
+    with pytest.raises(VoxageError, match="row 5: 'soon' is not a date"):
+        read_table(folder / "t.xlsx", DataSettings(table={"sheet": "data"}))
+
+    document, table = OpenDocumentSpreadsheet(), Table(name="data")
+    for texts in [["file", "speaker", "age"], [FILES[1], "05", "8;3"]]:
+        table.addElement(row := TableRow())
+        for text in texts:
+            row.addElement(cell := TableCell(valuetype="string"))
+            cell.addElement(P(text=text))
+    document.spreadsheet.addElement(table)
+    document.save(str(folder / "t.ods"))
+    assert labels(read_table(folder / "t.ods", DataSettings())) == [("05", 8.25, None)]
+
+
+HEADER = "file,speaker,age"
+A, B = FILES[:2]
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        (
+            f"{HEADER}\n{A},a,7;14\n\n{B},b,2018\nx.wav,,-3",
+            ["row 2: age '7;14'", "row 4: age '2018'"],
+        ),
+        (f"{HEADER}\nx.wav,,-3\n{A},a,5", ["no file 'x.wav'", "row 2: no speaker", "age '-3'"]),
+        (f"{HEADER}\n{A},a,7,5\n{B},b,8", ["row 2: more cells"]),
+        (f"{HEADER},notes\n{A},a,7,5,\n{B},b,8,", ["row 2: more cells"]),
+        (f'{HEADER},text\n{A},a,7,"so\n{B},b,8,yes', ["row 2: a quote"]),
+        (f"{HEADER}\n{A},a,7.10\n{B},b,7.3", ["row 2", "years.months"]),
+        (f"{HEADER}\n{A},a,\n{B},b,8", ["row 2", "skip_unlabelled=true"]),
+        (f"{HEADER}\n{A},a,20-29", ["""'data.table.ages={"20-29": YEARS}'"""]),
+        (f"{HEADER},set\n{A},a,7,train\n{B},a,8,Test", ["rows 2, 3: speaker a is in both"]),
+        (f"{HEADER},sex\n{A},a,7,f\n{B},a,8,m", ["speaker a is both f and m"]),
+        (f"{HEADER},sex\n{A},a,7,1", ["gender '1'"]),
+        (f"{HEADER}\n{A},007,7\n{B},7,8", ["look like one person"]),
+        (f"{HEADER}\n{A},a,7\n./{A},b,7", ["rows 2, 3", "listed twice"]),
+        (f"{HEADER},channel\n{A},a,7,1", ["from 0 or from 1"]),
+        (f"{HEADER},start,end\n{A},a,7,3,2", ["not a stretch of time"]),
+        (f"{HEADER},age\n{A},a,7,8", ["two columns named 'age'"]),
+        (f"file,id,Alter\n{A},a,7", ["data.table.columns.age", "one_speaker_per_file=true"]),
+        (f"file,speaker,dob,date\n{A},a,04/03/2018,05/06/2024", ["date_order=day_first"]),
+        (f"Datei;Alter\n{A};7", ["['Datei', 'Alter']", "data.table.columns.file"]),
+        (HEADER, ["no rows"]),
+        ("", ["empty"]),
+    ],
+)
+def test_refusals_name_the_rows_the_cause_and_the_fix(folder, text, causes):
+    with pytest.raises(VoxageError) as caught:
+        read(folder, text)
+    assert [cause for cause in causes if cause not in str(caught.value)] == []
+
+
+def test_options_settle_what_a_table_leaves_open(folder):
+    text = f"Datei;Geburt;date\n{B};04/03/2018;04/09/2024"
+    columns = {"file": "datei", "birth_date": "Geburt"}
+    options = {"columns": columns, "date_order": "day_first", "one_speaker_per_file": True}
+    assert labels(read(folder, text, encoding="cp1252", **options)) == [(B, 6.5, None)]
+
+
+def test_common_voice(tmp_path):
+    (tmp_path / "clips").mkdir()
+    rows = ["client_id\tpath\tsentence\tage\tgender"]
+    for n, age in enumerate(["twenties", "", "teens", "Sixties"]):
+        (tmp_path / f"clips/{n}.mp3").touch()
+        rows.append(f'c{n}\t{n}.mp3\t"Well, she said\t{age}\tfemale_feminine')
+    (tmp_path / "validated.tsv").write_text("\n".join(rows))
+    table = {"ages": {"teens": None, "twenties": 25, "sixties": 65}, "skip_unlabelled": True}
+    corpus = read_table_corpus(tmp_path / "validated.tsv", DataSettings(table=table))
+    assert labels(corpus.utterances) == [("c0", 25, "f"), ("c3", 65, "f")]
+    assert +corpus.dropped == {"rows with no age": 2}
+
+
+@pytest.mark.parametrize("channels", [("A", "b"), ("0", "1"), ("1", "2"), ("left", "right")])
+def test_sides_and_segments(folder, channels):
+    rows = f"{A},a,7,{channels[0]},,1:02.5\n{A},b,8,{channels[1]},3,"
+    a, b = read(folder, f"{HEADER},channel,start,end\n{rows}")
+    assert [(s.channel, s.start, s.end) for s in (a.source, b.source)] == [
+        (0, 0, 62.5),
+        (1, 3, None),
+    ]
+    assert a.id != b.id and a.recording != b.recording
+
+
+def test_prediction_needs_only_files_and_never_runs_them(folder):
+    utterances = read(folder, "file\nzoë.wav\ngone, too.wav\nrm x |\n", need_ages=False)
+    assert [u.id for u in utterances] == ["zoë.wav", "gone, too.wav", "rm x |"]
+    assert not any(u.source.is_command for u in utterances)
+    assert read(folder, "file,age\nx.wav,old", need_ages=False)[0].age is None
+
+
+@given(
+    st.lists(
+        st.tuples(st.text("abäéñß0;,|\"' ", max_size=6), st.integers(13, 1000)),
+        min_size=1,
+        max_size=5,
+    ),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["{}", "{};{}", "{},{}"]),
+    st.permutations(range(3)),
+)
+def test_any_dialect_gives_what_was_written(people, separator, encoding, age_form, order):
+    rows, expected = [["File", "Speaker", "Age"]], []
+    for n, (name, months) in enumerate(people):
+        parts = divmod(months, 12) if ";" in age_form else (months / 12,)
+        if "," in age_form:
+            parts = str(months / 12).split(".")
+        rows.append([f"{n}.wav", f"s{n}{name}x", age_form.format(*parts)])
+        expected.append((" ".join(f"s{n}{name}x".split()), pytest.approx(months / 12, abs=1e-5)))
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([row[i] for i in order] for row in rows)
+    with tempfile.TemporaryDirectory() as scratch:
+        utterances = read(Path(scratch), text.getvalue(), False, encoding)
+    assert [(u.speaker, u.age) for u in utterances] == expected
+
+
+@given(st.text('a7.,;:/~-"\t\n\0', max_size=40))
+def test_any_rows_give_utterances_or_a_message(body):
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            assert read(Path(scratch), f"file,age,dob,date,channel,start\n{body}", False)
+        except VoxageError as error:
+            assert "row" in str(error)
+
+
+@pytest.mark.slow
+def test_sample_tables(shared, tmp_path):
+    shutil.copytree(shared / "inputs/tables", tmp_path / "t")
+    folder = tmp_path / "t"
+    folder.chmod(0o755)
+    tables = sorted(folder.iterdir())
+    (folder / "group b").mkdir()
+    for name in ["007 take 1.wav", "007 take 2.wav", "Jürgen.WAV", "group b/012.flac"]:
+        (folder / name).touch()
+    expected = labels(read_table(folder / "clean.csv", DataSettings()))
+    for table in tables:
+        if table.name.startswith("refuse_"):
+            with pytest.raises(VoxageError, match="row"):
+                read_table(table, DataSettings())
+        else:
+            assert labels(read_table(table, DataSettings())) == expected
