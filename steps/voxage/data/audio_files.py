@@ -35,7 +35,7 @@ _UNKNOWN_FRAMES = 2**63 - 1
 # libsndfile reads a cut file without complaint, but its log tells.
 _SHORT_FILE = re.compile(r"^ *(?:RIF[FX]|riff|Riff size) : (\d+) \(should be (\d+)", re.MULTILINE)
 _SHORT_DATA = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)", re.MULTILINE)
-_CUT_OGG = re.compile(r"lacks an end-of-stream|without an End-Of-Stream")
+_CUT_OGG = re.compile(r"lacks an end-of-stream|without an End-Of-Stream|Junk after the last page")
 _SPHERE_FIELD = re.compile(
     rb"^(sample_count|sample_rate|channel_count) -i (\d{1,30})", re.MULTILINE
 )
