@@ -1,36 +1,57 @@
 """Heads: they turn raw scores into an age with its interval, or into group probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 COVERAGE = 0.9
-# Keeps the ratio of true to predicted age finite for infants.
+# Keeps ratios and logarithms of ages finite for infants.
 AGE_OFFSET = 1.0
+SLOPES = np.linspace(0.5, 3, 51)
 # How many examples' worth of weight pulls the scores' covariance toward a sphere.
 SHRINKAGE_EXAMPLES = 10
 
 
 @dataclass(frozen=True)
 class AgeScale:
-    """Between years and the regressor's targets, which have zero mean and unit variance."""
+    """Between years and the regressor's targets, which have zero mean and unit variance.
 
+    `slope` and `intercept` correct the predicted years. Ages stay within the training range.
+    """
+
+    logarithmic: bool
     mean: float
     deviation: float
     youngest: float
     oldest: float
+    slope: float = 1.0
+    intercept: float = 0.0
 
     @classmethod
-    def fit(cls, ages: np.ndarray) -> Self:
-        deviation = float(ages.std()) or 1.0
-        return cls(float(ages.mean()), deviation, float(ages.min()), float(ages.max()))
+    def fit(cls, ages: np.ndarray, logarithmic: bool) -> Self:
+        values = np.log(ages + AGE_OFFSET) if logarithmic else ages
+        mean, deviation = float(values.mean()), float(values.std()) or 1.0
+        return cls(logarithmic, mean, deviation, float(ages.min()), float(ages.max()))
+
+    def calibrated(self, held_out: np.ndarray, ages: np.ndarray) -> Self:
+        """Undo the pull toward the mean age, with the line of least absolute out-of-fold error."""
+        residuals = ages - np.outer(SLOPES, self._uncorrected(held_out))
+        intercepts = np.median(residuals, axis=1)
+        best = np.abs(residuals - intercepts[:, None]).mean(axis=1).argmin()
+        return replace(self, slope=float(SLOPES[best]), intercept=float(intercepts[best]))
 
     def targets(self, ages: np.ndarray) -> np.ndarray:
-        return (ages - self.mean) / self.deviation
+        values = np.log(ages + AGE_OFFSET) if self.logarithmic else ages
+        return (values - self.mean) / self.deviation
 
     def years(self, scores: np.ndarray) -> np.ndarray:
-        return np.clip(scores * self.deviation + self.mean, self.youngest, self.oldest)
+        corrected = self._uncorrected(scores) * self.slope + self.intercept
+        return np.clip(corrected, self.youngest, self.oldest)
+
+    def _uncorrected(self, scores: np.ndarray) -> np.ndarray:
+        values = scores * self.deviation + self.mean
+        return np.exp(values) - AGE_OFFSET if self.logarithmic else values
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from voxage.backend.heads import AgeHead, AgeScale, GroupHead
 from voxage.backend.labels import Labels
 from voxage.backend.reduction import Boundaries
-from voxage.config.schema import ClassifierSettings, HeadSettings
+from voxage.config.schema import ClassifierSettings, HeadSettings, RegressorSettings
 from voxage.evaluation.metrics import equal_error_rate, mean_absolute_error
 from voxage.plugins.registry import build_plugin, load_plugin, plugin_parameters
 
@@ -51,17 +51,23 @@ def candidates(settings: HeadSettings, seed: int) -> list[Candidate]:
 
 
 class AgeObjective:
-    def __init__(self, labels: Labels, settings: HeadSettings, seed: int) -> None:
-        self.labels = labels
-        self.scale = AgeScale.fit(labels.ages)
+    def __init__(self, labels: Labels, settings: RegressorSettings, seed: int) -> None:
+        self.labels, self.calibrate = labels, settings.calibrate
+        self.scale = AgeScale.fit(labels.ages, settings.log_age)
         self.candidates = candidates(settings, seed)
         self.problems = [Problem(self.scale.targets(labels.ages), np.ones(len(labels), bool))]
 
     def error(self, scores: np.ndarray) -> float:
-        return mean_absolute_error(self.labels.ages, self.scale.years(scores[:, 0]))
+        return mean_absolute_error(self.labels.ages, self._scale(scores).years(scores[:, 0]))
 
     def head(self, held_out: np.ndarray) -> AgeHead:
-        return AgeHead.fit(self.scale, held_out[:, 0], self.labels.ages, self.labels.speaker_count)
+        scale, labels = self._scale(held_out), self.labels
+        return AgeHead.fit(scale, held_out[:, 0], labels.ages, labels.speaker_count)
+
+    def _scale(self, held_out: np.ndarray) -> AgeScale:
+        if self.calibrate:
+            return self.scale.calibrated(held_out[:, 0], self.labels.ages)
+        return self.scale
 
 
 class GroupObjective:

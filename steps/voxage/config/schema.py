@@ -55,9 +55,15 @@ class HeadSettings(PluginSettings):
     name: str
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
+    def with_default_plugin(self) -> Self:
+        """The same use of the head, with the default plugin and its linear kernel."""
+        return type(self)(**self.model_dump(exclude={"name", "grid", *self.parameters}))
+
 
 class RegressorSettings(HeadSettings):
     name: str = "svr"
+    log_age: bool = False
+    calibrate: bool = False
 
 
 class ClassifierSettings(HeadSettings):

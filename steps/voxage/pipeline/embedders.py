@@ -10,8 +10,8 @@ from voxage.pipeline.plan import BranchPlan, Plan, front_end_name
 from voxage.pipeline.stale import existing_fingerprint, require_fresh
 from voxage.pipeline.ubm import ubm_path
 from voxage.plugins.registry import plugin_version
-from voxage.storage.hdf5 import stored_fingerprint
 from voxage.tasks.embedders import EmbedderTask, train_embedder
+from voxage.tasks.output import Output
 
 
 def embedder_path(root: Path, branch: BranchPlan) -> Path:
@@ -22,9 +22,9 @@ def train_embedders(
     plan: Plan, dataset: Dataset, features: Path, ubms: Path, root: Path, launch: Launch
 ) -> None:
     tasks = embedder_tasks(plan, dataset, features, ubms, root)
-    pending = [task for task in tasks if stored_fingerprint(task.path) != task.fingerprint]
+    pending = [task for task in tasks if not task.output.is_fresh]
     run_tasks(train_embedder, pending, name="train_embedders", launch=launch)
-    require_fresh(4, {task.path: task.fingerprint for task in pending})
+    require_fresh(4, (task.output for task in pending))
 
 
 def embedder_tasks(
@@ -34,7 +34,13 @@ def embedder_tasks(
     for branch in plan.branches.values():
         featured = dataset.featured(features / front_end_name(branch.ubm.features))
         ubm_id = existing_fingerprint(3, ubm_path(ubms, branch.ubm))
-        version = plugin_version("embedder", branch.plugin)
+        settings = {
+            "plugin": branch.plugin,
+            "version": plugin_version("embedder", branch.plugin),
+            "parameters": branch.parameters,
+            "seed": branch.ubm.seed,
+        }
+        wanted = fingerprint(settings, ubm_id, dataset.audio_fingerprint, len(featured.problems))
         tasks.append(
             EmbedderTask(
                 examples=list(featured.examples.values()),
@@ -44,10 +50,7 @@ def embedder_tasks(
                 plugin=branch.plugin,
                 parameters=branch.parameters,
                 seed=branch.ubm.seed,
-                path=embedder_path(root, branch),
-                fingerprint=fingerprint(
-                    branch.name, version, ubm_id, dataset.audio_fingerprint, len(featured.problems)
-                ),
+                output=Output(embedder_path(root, branch), wanted, settings),
             )
         )
     return tasks

@@ -12,7 +12,7 @@ from voxage.pipeline.plan import Plan
 from voxage.pipeline.scoring import Scoring
 from voxage.pipeline.stale import StaleError, require_fresh
 from voxage.pipeline.systems import Systems
-from voxage.pipeline.ubm import wanted_ubms
+from voxage.pipeline.ubm import ubm_tasks
 from voxage.pipeline.vectors import Purpose, pending_vector_tasks
 
 PURPOSES: dict[str, Purpose] = {"train": "training", "test": "scoring"}
@@ -43,12 +43,13 @@ def check_before(stage: int, last_stage: int, work_dir: Path, config: Config) ->
     if stage <= 3:
         return
 
-    require_fresh(3, wanted_ubms(plan, sets.get("ubm", sets["train"]), features, ubms))
+    background = sets.get("ubm", sets["train"])
+    require_fresh(3, (task.output for task in ubm_tasks(plan, background, features, ubms)))
     if stage <= 4:
         return
 
     tasks = embedder_tasks(plan, sets["train"], features, ubms, embedders)
-    require_fresh(4, {task.path: task.fingerprint for task in tasks})
+    require_fresh(4, (task.output for task in tasks))
     for name, purpose in PURPOSES.items():
         if pending_vector_tasks(plan, sets[name], features, embedders, vectors / name, purpose):
             raise StaleError(4, f"The vectors in {vectors / name} are missing or out of date")
@@ -56,7 +57,7 @@ def check_before(stage: int, last_stage: int, work_dir: Path, config: Config) ->
         return
 
     systems = Systems(plan, sets["train"], embedders, vectors / "train", exp / "systems")
-    require_fresh(5, {exp / "model.h5": systems.wanted[systems.preferred()]})
+    require_fresh(5, [systems.preferred()._replace(path=exp / "model.h5")])
     if stage <= 6:
         return
 

@@ -46,7 +46,7 @@ class Scoring:
         """Covers everything that the predictions and their evaluation depend on."""
         utterances = [*self.systems.dataset.utterances, *self.test.utterances]
         return fingerprint(
-            list(self.systems.wanted.values()),
+            [model.fingerprint for model in self.systems.models],
             [each.fingerprint for each in self.vectors.values()],
             [(each.speaker, each.age, each.gender, each.text) for each in utterances],
             self.plan.config,
@@ -54,10 +54,10 @@ class Scoring:
 
     def write(self, folder: Path) -> None:
         """The manifest goes last: without it, the folder is not taken for finished."""
-        summaries, preferred = self.systems.summaries(), self.systems.preferred()
+        summaries, preferred = self.systems.summaries(), self.systems.preferred().path
         self._remove_earlier(folder)
         trained = [
-            (family, dimension, output[0])
+            (family, dimension, output.path)
             for family, task in zip(self.plan.families, self.systems.family_tasks, strict=True)
             for dimension, output in task.outputs.items()
         ]
@@ -140,7 +140,7 @@ class Scoring:
 
     def _reference(self, family: Family, dimension: int | None) -> str | None:
         """A reducer is compared with no reducer, and a variant with the base configuration."""
-        names = [path.parent.name for path in self.systems.wanted]
+        names = [model.settings["system"] for model in self.systems.models]
         rivals = [family.system_name(None)] if dimension else []
         if family.variant != BASE_VARIANT:
             rivals.append(BASELINE)

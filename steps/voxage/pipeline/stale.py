@@ -1,10 +1,11 @@
 """The error for an input that is missing or no longer matches what it was made from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from voxage.errors import VoxageError
 from voxage.storage.hdf5 import open_artifact, stored_fingerprint
+from voxage.tasks.output import Output
 
 STEP_OF_STAGE = {
     1: "the corpus's preparer",
@@ -21,11 +22,11 @@ class StaleError(VoxageError):
         super().__init__(f"{cause}. Rerun from --stage {stage} ({STEP_OF_STAGE[stage]}).")
 
 
-def require_fresh(stage: int, wanted: Mapping[Path, str]) -> None:
-    """Check that each of a stage's outputs is whole and has the wanted fingerprint."""
-    for path, fingerprint in wanted.items():
-        if stored_fingerprint(path) != fingerprint:
-            raise stale_file(stage, path)
+def require_fresh(stage: int, outputs: Iterable[Output]) -> None:
+    """Check that each of a stage's outputs is whole and current."""
+    for output in outputs:
+        if not output.is_fresh:
+            raise stale_file(stage, output.path)
 
 
 def existing_fingerprint(stage: int, path: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from voxage.backend.reduction import Reduction
-from voxage.config.schema import ClassifierSettings, Config, RegressorSettings
+from voxage.config.schema import Config
 from voxage.console import say
 from voxage.data.corpus_info import read_corpus_info
 from voxage.errors import VoxageError, listing
@@ -23,8 +23,9 @@ from voxage.pipeline.stale import require_fresh
 from voxage.pipeline.vectors import stored_vectors
 from voxage.plugins.registry import plugin_version
 from voxage.storage.atomic import replacing
-from voxage.storage.hdf5 import open_artifact, read_settings, stored_fingerprint
+from voxage.storage.hdf5 import open_artifact, read_settings
 from voxage.storage.vectors import WHOLE, crop_view
+from voxage.tasks.output import Output
 from voxage.tasks.systems import (
     FamilyTask,
     TierTask,
@@ -50,12 +51,9 @@ class Systems:
         }
         self.corpus = read_corpus_info(dataset.path.parent)
         self.skipped: dict[str, str] = {}
-        self.tier_tasks: dict[Path, TierTask] = {}
         self.family_tasks = [self._family_task(family) for family in plan.families]
-        self.wanted = {
-            path: wanted for task in self.family_tasks for path, wanted, _ in task.outputs.values()
-        }
-        if not self.wanted:
+        self.models = [output for task in self.family_tasks for output in task.outputs.values()]
+        if not self.models:
             reasons = [f"{name}: {reason}" for name, reason in self.skipped.items()]
             raise VoxageError(listing("No system can be trained:", reasons, "Lower `dimensions`."))
 
@@ -64,46 +62,39 @@ class Systems:
         for name, reason in self.skipped.items():
             say(f"Skipping {name}: {reason}.")
         families = list(self._pending_families())
-        names = [path.parent.name for task in families for path, _, _ in task.outputs.values()]
+        names = [each.settings["system"] for task in families for each in task.outputs.values()]
         say(f"{self.root}: {'training ' + ', '.join(names) if names else 'up to date'}")
 
-        needed = {path: self.tier_tasks[path] for task in families for path in task.short_tiers}
-        tiers = [task for task in needed.values() if stored_fingerprint(task.path) is None]
+        needed = {each.output.path: each for task in families for each in task.short_tiers}
+        tiers = [task for task in needed.values() if not task.output.is_fresh]
         run_tasks(train_short_tier, tiers, name="train_short_tiers", launch=launch)
         costs = [len(task.outputs) + 2 * task.reduction.is_per_problem for task in families]
         run_tasks(train_family, families, name="train_systems", launch=launch, costs=costs)
-        require_fresh(5, self.wanted)
+        require_fresh(5, self.models)
 
     def summaries(self) -> dict[Path, dict[str, Any]]:
         """Each model's settings and cross-validation results."""
-        require_fresh(5, self.wanted)
+        require_fresh(5, self.models)
         found = {}
-        for path in self.wanted:
-            with open_artifact(path, "model") as file:
-                found[path] = read_settings(file)
+        for model in self.models:
+            with open_artifact(model.path, "model") as file:
+                found[model.path] = read_settings(file)
         return found
 
-    def preferred(self) -> Path:
-        errors = {
-            path: summary[f"cv_{self.plan.config.select_by}"]
-            for path, summary in self.summaries().items()
-        }
-        return min(errors, key=errors.__getitem__)
+    def preferred(self) -> Output:
+        summaries, criterion = self.summaries(), f"cv_{self.plan.config.select_by}"
+        return min(self.models, key=lambda model: summaries[model.path][criterion])
 
     def copy_preferred(self, target: Path) -> None:
-        source = self.preferred()
-        if stored_fingerprint(target) != self.wanted[source]:
+        model = self.preferred()
+        if not model._replace(path=target).is_fresh:
             with replacing(target) as partial:
-                shutil.copyfile(source, partial)
-        say(f"{target} is {source.parent.name}, which cross-validation prefers.")
+                shutil.copyfile(model.path, partial)
+        say(f"{target} is {model.settings['system']}, which cross-validation prefers.")
 
     def _pending_families(self) -> Iterator[FamilyTask]:
         for task in self.family_tasks:
-            outputs = {
-                dimension: output
-                for dimension, output in task.outputs.items()
-                if stored_fingerprint(output[0]) != output[1]
-            }
+            outputs = {size: each for size, each in task.outputs.items() if not each.is_fresh}
             if outputs:
                 reduction = replace(task.reduction, dimensions=list(outputs))
                 yield replace(task, outputs=outputs, reduction=reduction)
@@ -148,8 +139,10 @@ class Systems:
                     "dimension": dimension,
                     **_backend_settings(config),
                 }
-                wanted = fingerprint(inputs, settings, [path.name for path in short_tiers])
-                outputs[dimension] = (self.root / name / "model.h5", wanted, settings)
+                wanted = fingerprint(
+                    inputs, settings, [each.output.fingerprint for each in short_tiers]
+                )
+                outputs[dimension] = Output(self.root / name / "model.h5", wanted, settings)
 
         ages = labels.ages.tolist()
         return FamilyTask(
@@ -165,17 +158,15 @@ class Systems:
             outputs=outputs,
         )
 
-    def _tier_task(self, data: TrainingData, config: Config, inputs: str) -> Path:
+    def _tier_task(self, data: TrainingData, config: Config, inputs: str) -> TierTask:
         """Crops get linear heads on unreduced vectors, which are small and serve every reducer."""
-        regressor = config.regressor and RegressorSettings()
-        classifier = config.classifier and ClassifierSettings(
-            strategy=config.classifier.strategy, priors=config.classifier.priors
-        )
+        regressor = config.regressor and config.regressor.with_default_plugin()
+        classifier = config.classifier and config.classifier.with_default_plugin()
         linear = config.model_copy(update={"regressor": regressor, "classifier": classifier})
-        wanted = fingerprint(inputs, data.view, _backend_settings(linear))
+        settings = {"view": data.view, **_backend_settings(linear)}
+        wanted = fingerprint(inputs, settings)
         path = self.root / SHORT_TIERS / f"{wanted}.h5"
-        self.tier_tasks[path] = TierTask(data, linear, path, wanted)
-        return path
+        return TierTask(data, linear, Output(path, wanted, settings))
 
 
 def _backend_settings(config: Config) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Stage 3: every UBM that the configuration names."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from voxage.console import say
@@ -11,9 +12,11 @@ from voxage.jobs.run import run_tasks
 from voxage.pipeline.dataset import Dataset
 from voxage.pipeline.plan import Plan, UbmPlan, front_end_name
 from voxage.pipeline.stale import require_fresh
-from voxage.storage.hdf5 import stored_fingerprint
 from voxage.tasks.clips import Clip
+from voxage.tasks.output import Output
 from voxage.tasks.ubm import UbmTask, train_background_model
+
+COST = {"diagonal": 1, "full": 4}
 
 
 def ubm_path(root: Path, ubm: UbmPlan) -> Path:
@@ -21,41 +24,40 @@ def ubm_path(root: Path, ubm: UbmPlan) -> Path:
 
 
 def train_ubms(plan: Plan, dataset: Dataset, features: Path, root: Path, launch: Launch) -> None:
-    wanted = wanted_ubms(plan, dataset, features, root)
-    pending = {}
-    for ubm in plan.ubms.values():
-        path = ubm_path(root, ubm)
-        is_fresh = stored_fingerprint(path) == wanted[path]
-        say(f"{path}: {'up to date' if is_fresh else 'training'}")
-        if not is_fresh:
-            pending[path] = ubm
+    tasks = [task for task in ubm_tasks(plan, dataset, features, root) if not task.output.is_fresh]
+    for task in tasks:
+        frames = sum(clip.entry.speech_frames for side in task.sides for clip in side)
+        check_enough_frames(frames, task.features.dimension, task.settings)
+    names = ", ".join(task.output.path.name for task in tasks)
+    say(f"{root}: {f'training {names}' if tasks else 'up to date'}")
 
     # The result does not depend on the threads, so a lone UBM may have all the local jobs' cores.
     cores = min(launch.nj, usable_cores()) if launch.cmd == LOCAL else 1
-    threads = max(1, cores // max(1, len(pending)))
-    tasks, costs = [], []
-    for path, ubm in pending.items():
-        sides = _sides(dataset, features, ubm)
-        frames = sum(clip.entry.speech_frames for side in sides for clip in side)
-        check_enough_frames(frames, ubm.features.dimension, ubm.settings)
-        tasks.append(
-            UbmTask(sides, ubm.features, ubm.settings, ubm.seed, threads, path, wanted[path])
-        )
-        costs.append(ubm.settings.components * (4 if ubm.settings.covariance == "full" else 1))
+    threads = max(1, cores // max(1, len(tasks)))
     run_tasks(
-        train_background_model, tasks, name="train_ubm", launch=launch, costs=costs, threads=threads
+        train_background_model,
+        [replace(task, threads=threads) for task in tasks],
+        name="train_ubm",
+        launch=launch,
+        costs=[task.settings.components * COST[task.settings.covariance] for task in tasks],
+        threads=threads,
     )
-    require_fresh(3, wanted)
+    require_fresh(3, (task.output for task in tasks))
 
 
-def wanted_ubms(plan: Plan, dataset: Dataset, features: Path, root: Path) -> dict[Path, str]:
-    """The fingerprint that each UBM's file should have."""
-    wanted = {}
+def ubm_tasks(plan: Plan, dataset: Dataset, features: Path, root: Path) -> list[UbmTask]:
+    tasks = []
     for ubm in plan.ubms.values():
         sides = _sides(dataset, features, ubm)
         audio = [[dataset.keys[clip.source] for clip in side] for side in sides]
-        wanted[ubm_path(root, ubm)] = fingerprint(ubm.name, audio)
-    return wanted
+        settings = {
+            "features": ubm.features.model_dump(),
+            "ubm": ubm.settings.model_dump(),
+            "seed": ubm.seed,
+        }
+        output = Output(ubm_path(root, ubm), fingerprint(settings, audio), settings)
+        tasks.append(UbmTask(sides, ubm.features, ubm.settings, ubm.seed, output))
+    return tasks
 
 
 def _sides(dataset: Dataset, features: Path, ubm: UbmPlan) -> list[list[Clip]]:

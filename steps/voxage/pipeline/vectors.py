@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from voxage.pipeline.dataset import Dataset, Featured
 from voxage.pipeline.embedders import embedder_path
 from voxage.pipeline.plan import BranchPlan, Plan, front_end_name
 from voxage.pipeline.stale import existing_fingerprint, require_fresh, stale_file
-from voxage.storage.hdf5 import open_artifact, read_settings, stored_fingerprint
+from voxage.storage.hdf5 import open_artifact, read_settings
 from voxage.storage.state import read_value
 from voxage.storage.vectors import KIND, WHOLE, Views, shard_path
-from voxage.tasks.vectors import Output, VectorTask, extract_vectors
+from voxage.tasks.output import Output
+from voxage.tasks.vectors import VectorTask, extract_vectors
 
 Purpose = Literal["training", "scoring"]
 
@@ -57,7 +58,7 @@ def make_vectors(
         for task in tasks
     ]
     run_tasks(extract_vectors, tasks, name=f"vectors_{root.name}", launch=launch, costs=costs)
-    require_fresh(4, {each.path: each.fingerprint for task in tasks for each in task.outputs})
+    require_fresh(4, (output for task in tasks for output in task.outputs.values()))
 
 
 def pending_vector_tasks(
@@ -78,14 +79,13 @@ def pending_vector_tasks(
             "shards": len(shards),
             "skipped": len(featured.problems),
         }
-        outputs = defaultdict(list)
+        outputs: dict[int, dict[Path, Output]] = defaultdict(dict)
         for branch in branches:
             embedder = embedder_path(embedders, branch)
             settings = common | {"embedder": existing_fingerprint(4, embedder)}
-            for number in range(len(shards)):
-                path, wanted = shard_path(root / branch.name, number), fingerprint(settings, number)
-                if stored_fingerprint(path) != wanted:
-                    outputs[number].append(Output(embedder, path, wanted, settings))
+            for number, output in enumerate(_outputs(root / branch.name, settings)):
+                if not output.is_fresh:
+                    outputs[number][embedder] = output
         for number, pending in outputs.items():
             examples = {name: featured.examples[name] for name in shards[number]}
             tasks.append(VectorTask(examples, views, pending))
@@ -104,8 +104,9 @@ def stored_vectors(
     if (settings["audio"], settings["embedder"]) != (dataset.audio_fingerprint, embedder):
         raise stale_file(4, first)
 
-    shards = [shard_path(first.parent, number) for number in range(settings["shards"])]
-    require_fresh(4, {path: fingerprint(settings, number) for number, path in enumerate(shards)})
+    outputs = _outputs(first.parent, settings)
+    require_fresh(4, outputs)
+    shards = [output.path for output in outputs]
     examples = []
     for path in shards:
         with open_artifact(path, KIND) as file:
@@ -114,6 +115,13 @@ def stored_vectors(
     return StoredVectors(
         tuple(shards), fingerprint(settings), views, settings["skipped"], tuple(examples), dimension
     )
+
+
+def _outputs(folder: Path, settings: dict[str, Any]) -> list[Output]:
+    return [
+        Output(shard_path(folder, number), fingerprint(settings, number), settings)
+        for number in range(settings["shards"])
+    ]
 
 
 def _views(featured: Featured, branch: BranchPlan, purpose: Purpose, by_speaker: bool) -> Views:

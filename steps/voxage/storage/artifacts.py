@@ -19,7 +19,7 @@ KINDS: dict[type, Literal["ubm", "embedder", "tier", "model"]] = {
 }
 
 
-def write_artifact(path: Path, record: Record, fingerprint: str, settings: dict[str, Any]) -> None:
+def write_artifact(record: Record, path: Path, fingerprint: str, settings: dict[str, Any]) -> None:
     kind = KINDS[type(record)]
     with create_artifact(path, kind, fingerprint, settings) as file:
         write_record(file, kind, record)

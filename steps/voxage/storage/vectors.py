@@ -50,7 +50,7 @@ def shard_path(folder: Path, number: int) -> Path:
 
 
 def write_shard(
-    path: Path, views: Mapping[str, Rows], fingerprint: str, settings: dict[str, Any]
+    views: Mapping[str, Rows], path: Path, fingerprint: str, settings: dict[str, Any]
 ) -> None:
     with create_artifact(path, KIND, fingerprint, settings) as file:
         for view, rows in views.items():

@@ -15,6 +15,7 @@ from voxage.plugins.fitted import Fitted, blaming
 from voxage.plugins.registry import build_plugin
 from voxage.storage.artifacts import read_artifact, write_artifact
 from voxage.tasks.clips import Clip, ClipReader
+from voxage.tasks.output import Output
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,7 @@ class EmbedderTask:
     plugin: str
     parameters: dict[str, Any]
     seed: int
-    path: Path
-    fingerprint: str
+    output: Output
 
 
 class LazyExamples(Sequence[Example]):
@@ -61,6 +61,4 @@ def train_embedder(task: EmbedderTask) -> None:
     frames = [sum(clip.entry.speech_frames for clip in clips) for clips in task.examples]
     seconds = float(np.median(frames)) * task.features.frame_shift
     fitted = Fitted("embedder", task.plugin, embedder)
-    settings = {"plugin": task.plugin, "parameters": task.parameters, "seed": task.seed}
-    embedding = Embedding(task.features, ubm, task.ubm_id, fitted, seconds)
-    write_artifact(task.path, embedding, task.fingerprint, settings)
+    write_artifact(Embedding(task.features, ubm, task.ubm_id, fitted, seconds), *task.output)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from voxage.embedding import Embedding
 from voxage.model import Model, Training
 from voxage.storage.artifacts import read_artifact, write_artifact
 from voxage.storage.vectors import read_view
+from voxage.tasks.output import Output
 
 if TYPE_CHECKING:
     from voxage.backend.tiers import TierTrainer
@@ -38,37 +39,36 @@ class TrainingData:
 class TierTask:
     data: TrainingData
     config: Config
-    path: Path
-    fingerprint: str
+    output: Output
 
 
 @dataclass(frozen=True)
 class FamilyTask:
-    """`outputs` maps each dimension to its model's path, fingerprint and settings."""
+    """`outputs` has a model for each dimension. Its short tiers must have been trained."""
 
     data: TrainingData
     config: Config
     reduction: Reduction
     embedders: list[Path]
-    short_tiers: list[Path]
+    short_tiers: list[TierTask]
     groups: AgeGroups
     training: Training
-    outputs: dict[int | None, tuple[Path, str, dict[str, Any]]]
+    outputs: dict[int | None, Output]
 
 
 def train_short_tier(task: TierTask) -> None:
     tier = _trainer(task.data).train(task.config, Reduction())[None]
-    write_artifact(task.path, tier, task.fingerprint, {"view": task.data.view})
+    write_artifact(tier, *task.output)
 
 
 def train_family(task: FamilyTask) -> None:
     embeddings = [read_artifact(path, Embedding) for path in task.embedders]
-    short_tiers = [read_artifact(path, Tier) for path in task.short_tiers]
+    short_tiers = [read_artifact(each.output.path, Tier) for each in task.short_tiers]
     trainer = _trainer(task.data)
     for dimension, tier in trainer.train(task.config, task.reduction).items():
         path, fingerprint, settings = task.outputs[dimension]
         model = Model(embeddings, System([*short_tiers, tier]), task.groups, task.training)
-        write_artifact(path, model, fingerprint, settings | trainer.summary(tier))
+        write_artifact(model, path, fingerprint, settings | trainer.summary(tier))
 
 
 @lru_cache(maxsize=1)

@@ -1,7 +1,6 @@
 """Training a UBM on a bounded sample of frames."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from voxage.gmm.train import train_ubm
 from voxage.jobs.status import report_fraction
 from voxage.storage.artifacts import write_artifact
 from voxage.tasks.clips import Clip, ClipReader
+from voxage.tasks.output import Output
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,8 @@ class UbmTask:
     features: FeatureSettings
     settings: UbmSettings
     seed: int
-    threads: int
-    path: Path
-    fingerprint: str
+    output: Output
+    threads: int = 1
 
 
 def train_background_model(task: UbmTask) -> None:
@@ -32,13 +31,7 @@ def train_background_model(task: UbmTask) -> None:
     ubm = train_ubm(
         frames, task.settings, task.seed, threads=task.threads, on_progress=report_fraction
     )
-    settings = {
-        "features": task.features.model_dump(),
-        "ubm": task.settings.model_dump(),
-        "seed": task.seed,
-        "frames": len(frames),
-    }
-    write_artifact(task.path, ubm, task.fingerprint, settings)
+    write_artifact(ubm, *task.output)
 
 
 def _sample_frames(task: UbmTask) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from voxage.backend.system import Embedded
 from voxage.embedding import Embedding, embed
@@ -14,27 +13,20 @@ from voxage.passages import Passage, crops
 from voxage.storage.artifacts import read_artifact
 from voxage.storage.vectors import UTTERANCES, WHOLE, Rows, Views, crop_view, write_shard
 from voxage.tasks.clips import Clip, ClipReader
-
-
-@dataclass(frozen=True)
-class Output:
-    embedder: Path
-    path: Path
-    fingerprint: str
-    settings: dict[str, Any]
+from voxage.tasks.output import Output
 
 
 @dataclass(frozen=True)
 class VectorTask:
-    """The outputs' embedders share a front end. Those that share a UBM share its statistics."""
+    """`outputs` is keyed by embedder file. Embedders with one UBM share its statistics."""
 
     examples: dict[str, list[Clip]]
     views: Views
-    outputs: list[Output]
+    outputs: dict[Path, Output]
 
 
 def extract_vectors(task: VectorTask) -> None:
-    embeddings = [_embedding(output.embedder) for output in task.outputs]
+    embeddings = [_embedding(path) for path in task.outputs]
     settings = embeddings[0].features
     found: dict[str, list[tuple[str, str, list[Embedded]]]] = {v: [] for v in task.views.names}
     with ClipReader(settings.sample_rate) as reader:
@@ -43,7 +35,7 @@ def extract_vectors(task: VectorTask) -> None:
             for view, name, speech in _views(example, clips, reader, task.views, settings):
                 found[view].append((name, example, embed(embeddings, speech)))
 
-    for index, output in enumerate(task.outputs):
+    for index, output in enumerate(task.outputs.values()):
         views = {
             view: Rows(
                 [name for name, _, _ in rows],
@@ -52,7 +44,7 @@ def extract_vectors(task: VectorTask) -> None:
             )
             for view, rows in found.items()
         }
-        write_shard(output.path, views, output.fingerprint, output.settings)
+        write_shard(views, *output)
 
 
 @lru_cache
