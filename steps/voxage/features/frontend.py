@@ -49,9 +49,10 @@ def _band_energies_by_block(
 
     pending = np.empty(0, np.float32)
     for block in blocks:
-        samples = np.concatenate([pending, block], dtype=np.float32)
+        joined = np.concatenate([pending, block]) if len(pending) else block
+        samples = np.require(joined, np.float32, ["C_CONTIGUOUS", "WRITEABLE"])
         piece = band_energies(samples, settings)
-        pending = samples[len(piece) * settings.shift_samples :]
+        pending = samples[len(piece) * settings.shift_samples :].copy()
         yield piece
 
 

@@ -36,7 +36,7 @@ def maximise(
             covariances *= np.maximum(trust[:, None, None], np.eye(gmm.dimension))
         starved = occupancy < FRAMES_FOR_COVARIANCE
         covariances[starved] = _in_form_of(gmm.covariances[starved], covariances)
-        covariances = _apply_floor(covariances, floor)
+        covariances[~starved] = _apply_floor(covariances[~starved], floor)
     return Gmm(weights, means, covariances)
 
 
