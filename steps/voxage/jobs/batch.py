@@ -29,7 +29,7 @@ THREAD_VARIABLES = (
 SCRIPT = """\
 export {status_variable}={folder}/"$1".status {threads} PYTHONUNBUFFERED=1
 unset {terminal_variable}
-trap : TERM
+trap : INT TERM
 echo '["started", null]' >> "${status_variable}" || exit
 cd {directory} && {run_job} {folder}/"$1".tasks
 status=$?

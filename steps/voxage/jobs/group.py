@@ -19,7 +19,7 @@ WATCHDOG = "trap '' HUP INT TERM; read -r complete || \"$@\"; kill -s KILL 0"
 class ProcessGroup:
     """On leaving the block, end every process started in it, and their children.
 
-    If the block is cut short, by an exception, Ctrl-C or SIGTERM, they first get SIGTERM and
+    If the block is cut short, by an exception, Ctrl-C or SIGTERM, they first get a signal and
     `grace_seconds` to tidy up, and then the command `cancel` is run.
     """
 
@@ -56,13 +56,13 @@ class ProcessGroup:
         with self._afterwards:
             try:
                 if error_type:
-                    self._terminate()
+                    self._stop(signal.SIGINT if error_type is KeyboardInterrupt else signal.SIGTERM)
             finally:
                 self._watchdog.communicate(b"" if error_type else b"\n")
 
-    def _terminate(self) -> None:
+    def _stop(self, number: signal.Signals) -> None:
         with suppress(ProcessLookupError):
-            os.killpg(self._watchdog.pid, signal.SIGTERM)
+            os.killpg(self._watchdog.pid, number)
         deadline = time.monotonic() + self._grace_seconds
         while self.running() and time.monotonic() < deadline:
             time.sleep(0.01)
