@@ -1,13 +1,63 @@
-"""Choosing the weights with which a system's branches are joined."""
+"""Choosing the weights with which a system's branches are joined.
+
+Weights are judged by the out-of-fold error of ridge regression on the weighted sum of the Gram
+matrices. It ranks them as an SVR would, and is quick enough to try dozens.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
-from voxage.backend.branches import Branch
+from voxage.backend.branches import SMALLEST_VARIANCE, Branch
+from voxage.backend.labels import Labels
+
+MOST_EXAMPLES = 800
+RIDGES = (0.1, 0.5, 2.5)
+# Each branch's weight is tried at these multiples, in coarse steps and then in fine ones.
+FACTORS = ((1 / 16, 1 / 4, 4, 16), (1 / 2, 2))
 
 
 def fusion_weights(
-    branches: Sequence[Branch], ages: np.ndarray, training_masks: Sequence[np.ndarray]
+    branches: Sequence[Branch], labels: Labels, training_masks: Sequence[np.ndarray]
 ) -> np.ndarray:
-    return np.full(len(branches), 1 / len(branches))
+    """Weights that sum to 1. They stay equal unless others are better by a standard error.
+
+    With a few dozen speakers, the lowest cross-validated error is mostly luck.
+    """
+    equal = np.full(len(branches), 1 / len(branches))
+    if len(branches) == 1:
+        return equal
+    rows = np.unique(np.linspace(0, len(labels) - 1, MOST_EXAMPLES).astype(int))
+    grams = np.stack([branch.gram[np.ix_(rows, rows)] for branch in branches])
+    grams /= np.maximum(np.einsum("bii->b", grams) / len(rows), SMALLEST_VARIANCE)[:, None, None]
+    labels, masks = labels[rows], [mask[rows] for mask in training_masks]
+
+    def errors(weights: np.ndarray) -> np.ndarray:
+        gram = np.tensordot(weights, grams, 1)
+        return min((_errors_by_speaker(gram, labels, masks, ridge) for ridge in RIDGES), key=np.sum)
+
+    equal_errors = errors(equal)
+    best, best_errors = equal, equal_errors
+    for factors in FACTORS:
+        for branch in np.eye(len(branches)):
+            for trial in [best * factor**branch for factor in factors]:
+                trial /= trial.sum()
+                if (found := errors(trial)).sum() < best_errors.sum():
+                    best, best_errors = trial, found
+    gains = equal_errors - best_errors
+    return best if gains.mean() > gains.std() / np.sqrt(len(gains)) else equal
+
+
+def _errors_by_speaker(
+    gram: np.ndarray, labels: Labels, masks: Sequence[np.ndarray], ridge: float
+) -> np.ndarray:
+    """Each speaker's summed squared error, out of fold."""
+    residuals = np.zeros(len(labels))
+    for training in masks:
+        centred = labels.ages - labels.ages[training].mean()
+        columns = gram[:, training]
+        factor = cho_factor(columns[training] + ridge * np.eye(training.sum()))
+        predicted = columns[~training] @ cho_solve(factor, centred[training])
+        residuals[~training] = centred[~training] - predicted
+    return np.bincount(np.unique(labels.speakers, return_inverse=True)[1], residuals**2)

@@ -21,4 +21,4 @@ class TrainingSet:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        return fusion_weights(self.branches, self.labels.ages, self.training_masks)
+        return fusion_weights(self.branches, self.labels, self.training_masks)

@@ -24,7 +24,7 @@ def check_before(stage: int, last_stage: int, work_dir: Path, config: Config) ->
     features, ubms, embedders, vectors = (
         exp / name for name in ("features", "ubm", "embedders", "vectors")
     )
-    if last_stage >= 5:
+    if last_stage >= 4:
         check_plugins(plan)
     if stage <= 1:
         return

@@ -83,7 +83,7 @@ def pending_vector_tasks(
         for branch in branches:
             embedder = embedder_path(embedders, branch)
             settings = common | {"embedder": existing_fingerprint(4, embedder)}
-            for number, output in enumerate(_outputs(root / branch.name, settings)):
+            for number, output in enumerate(shard_outputs(root / branch.name, settings)):
                 if not output.is_fresh:
                     outputs[number][embedder] = output
         for number, pending in outputs.items():
@@ -104,7 +104,7 @@ def stored_vectors(
     if (settings["audio"], settings["embedder"]) != (dataset.audio_fingerprint, embedder):
         raise stale_file(4, first)
 
-    outputs = _outputs(first.parent, settings)
+    outputs = shard_outputs(first.parent, settings)
     require_fresh(4, outputs)
     shards = [output.path for output in outputs]
     examples = []
@@ -117,7 +117,7 @@ def stored_vectors(
     )
 
 
-def _outputs(folder: Path, settings: dict[str, Any]) -> list[Output]:
+def shard_outputs(folder: Path, settings: dict[str, Any]) -> list[Output]:
     return [
         Output(shard_path(folder, number), fingerprint(settings, number), settings)
         for number in range(settings["shards"])

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxage.config.layers import flatten, read_layers, resolve
-from voxage.config.merge import merge
 from voxage.config.parse import dump_yaml
 from voxage.config.schema import Config
 from voxage.data.corpus_info import INFO_FILE
@@ -46,14 +45,12 @@ def make_plan(options: Options, earlier: Memory) -> Plan:
     layers += read_layers([], [override.text for override in overrides])
     config = resolve(Config, layers)
     config.all_variants()
-    # What was typed wins over the dump, where `regressor: false` would have become a null.
-    values = merge(config.model_dump(mode="json"), flatten(layers))
 
     own_config = _within(options.recipe.folder, files[-1])
     return Plan(
         memory=earlier.changed(corpora=corpora, config=own_config, overrides=tuple(overrides)),
         config=config,
-        config_text=CONFIG_HEADING + dump_yaml(values),
+        config_text=CONFIG_HEADING + dump_yaml(config.model_dump(mode="json")),
         announcement=[
             f"{'Continuing' if earlier.corpora else 'Starting'} the experiment in {work.folder}",
             f"  corpus: {_describe(corpora)}",

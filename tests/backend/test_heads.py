@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from voxage.backend.heads import AgeHead, AgeScale, GroupHead
+
+
+@pytest.mark.parametrize("logarithmic", [False, True])
+def test_targets_are_standard_and_map_back_to_years(logarithmic):
+    ages = np.array([0.0, 3.5, 20.0, 71.0])
+    scale = AgeScale.fit(ages, logarithmic)
+    targets = scale.targets(ages)
+    assert (targets.mean(), targets.std()) == pytest.approx((0, 1))
+    assert scale.years(targets) == pytest.approx(ages)
+    assert scale.years(np.array([-9.0, 9.0])).tolist() == [0, 71]
+
+
+def test_calibration_undoes_a_pull_toward_the_mean():
+    ages = np.linspace(20, 70, 101)
+    scale = AgeScale.fit(ages, logarithmic=False)
+    shrunk = scale.targets(ages) / 2
+    assert scale.calibrated(shrunk, ages).years(shrunk) == pytest.approx(ages)
+
+
+def test_intervals_cover_nine_in_ten_new_speakers():
+    rng = np.random.default_rng(0)
+    ages = rng.uniform(18, 80, 6000)
+    scale = AgeScale.fit(ages, logarithmic=False)
+    scores = scale.targets(ages * rng.lognormal(0, 0.15, len(ages)))
+    head = AgeHead.fit(scale, scores[:1000], ages[:1000], speakers=1000)
+    age, low, high = head.estimate(scores[1000:]).T
+    assert np.all((low <= age) & (age <= high))
+    assert np.mean((low <= ages[1000:]) & (ages[1000:] <= high)) == pytest.approx(0.9, abs=0.02)
+
+
+def test_group_probabilities_match_linear_discriminant_analysis():
+    rng = np.random.default_rng(0)
+    groups = rng.choice(3, 20_000, p=[0.5, 0.4, 0.1])
+    scores = np.eye(3)[groups] + rng.standard_normal((len(groups), 3)) @ rng.uniform(0, 1, (3, 3))
+    head = GroupHead.fit(np.eye(3), scores, groups, np.bincount(groups) / len(groups))
+    expected = LinearDiscriminantAnalysis().fit(scores, groups).predict_proba(scores)
+    assert head.estimate(scores)[1] == pytest.approx(expected, abs=0.02)
