@@ -85,6 +85,17 @@ def test_sharing_coordinates_and_decompositions_changes_nothing(name):
         assert shared.branch.gram == pytest.approx(expected, abs=2e-3 * float(expected.max()))
 
 
+@pytest.mark.parametrize("name", ["pca", "wppca", "anchors"])
+def test_an_affine_reducer_is_stored_as_axes_that_do_the_same(name):
+    (examples, labels), (new, _) = generated(60, 150), generated(9, 150, seed=1)
+    reduction, vectors = Reduction(name, dimensions=[4, 9]), examples.branches[0]
+    (space,) = train(examples, labels, reduction, classifier=False)[4].backends["any"].spaces
+    _, (direct,) = next(reduction.sweep([Branch(vectors)], labels.ages, np.ones(60, bool), None))
+    expected = direct.reducer.estimator.transform(new.branches[0])[:, :4] - direct.branch.mean
+    assert isinstance(space.maps[0].reducer, np.ndarray)
+    assert space.join(new.branches) == pytest.approx(expected * space.maps[0].scale, abs=1e-4)
+
+
 class FittedOutsideTheFolds(Reduction):
     def sweep(self, branches, ages, rows, boundaries):
         for dimension, (each,) in super().sweep(branches, ages, np.ones_like(rows), boundaries):
@@ -169,7 +180,7 @@ def test_a_branch_shorter_than_the_dimension_passes_the_reducer_unchanged():
     (long, labels), (short, _) = generated(60, 100), generated(60, 5)
     tier = train(Embedded.side_by_side([long, short]), labels, Reduction("pca", dimensions=[8]))[8]
     (space,) = tier.backends["any"].spaces
-    assert [len(projection.mean) for projection in space.projections] == [8, 5]
+    assert [len(each.mean) for each in space.maps] == [8, 5]
 
 
 def test_the_grid_leaves_out_what_is_fixed_or_has_no_effect():

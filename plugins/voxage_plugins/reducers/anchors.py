@@ -40,6 +40,10 @@ class Anchors(Reducer):
         self.anchors_ = X[np.sort(central_members(gram, seeds))]
         return self
 
+    @property
+    def affine_axes(self) -> np.ndarray:
+        return self.anchors_
+
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Score (n, d) vectors against every anchor (equation 7), giving (n, n_components)."""
         return self.checked(X) @ self.anchors_.T

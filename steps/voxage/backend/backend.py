@@ -12,17 +12,22 @@ from voxage.plugins.fitted import Fitted
 
 
 @dataclass(frozen=True)
-class Projection:
-    """Reduces, centres and scales one branch."""
+class BranchMap:
+    """Reduces, centres and scales one branch.
 
-    reducer: Fitted | None
+    An affine reducer is kept as its axes (k, d) alone, so that using it imports no scikit-learn.
+    """
+
+    reducer: Fitted | np.ndarray | None
     mean: np.ndarray
     scale: float
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
-        if self.reducer is not None:
+        if isinstance(self.reducer, Fitted):
             # A nested reducer may give more columns than this system uses.
             vectors = self.reducer.estimator.transform(vectors)[:, : len(self.mean)]
+        elif self.reducer is not None:
+            vectors = vectors @ self.reducer.T
         centred = np.subtract(vectors, self.mean, dtype=np.float32)
         centred *= self.scale
         return centred
@@ -30,16 +35,16 @@ class Projection:
 
 @dataclass(frozen=True)
 class Space:
-    """One projection per branch, and the problems that are scored on their join.
+    """One map per branch, and the problems that are scored on their join.
 
     Most back ends have one space. A reducer with `boundaries` gives each problem its own.
     """
 
-    projections: list[Projection]
+    maps: list[BranchMap]
     scorers: list[Scorer]
 
     def join(self, branches: Sequence[np.ndarray]) -> np.ndarray:
-        parts = [each.apply(part) for each, part in zip(self.projections, branches, strict=True)]
+        parts = [each.apply(part) for each, part in zip(self.maps, branches, strict=True)]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
 

@@ -21,7 +21,7 @@ FACTORS = ((1 / 16, 1 / 4, 4, 16), (1 / 2, 2))
 def fusion_weights(
     branches: Sequence[Branch], labels: Labels, training_masks: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """Weights that sum to 1. They stay equal unless others are better by a standard error.
+    """Weights that sum to 1. They stay equal unless others are better by two standard errors.
 
     With a few dozen speakers, the lowest cross-validated error is mostly luck.
     """
@@ -46,7 +46,7 @@ def fusion_weights(
                 if (found := errors(trial)).sum() < best_errors.sum():
                     best, best_errors = trial, found
     gains = equal_errors - best_errors
-    return best if gains.mean() > gains.std() / np.sqrt(len(gains)) else equal
+    return best if gains.mean() > 2 * gains.std() / np.sqrt(len(gains)) else equal
 
 
 def _errors_by_speaker(

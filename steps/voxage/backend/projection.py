@@ -1,7 +1,6 @@
 """What reducers share: input checks, and projection on stored axes."""
 
-import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -73,14 +72,11 @@ class Projection(Reducer):
         self.mean_ = X.mean(axis=0, dtype=np.float64).astype(X.dtype)
         return X - self.mean_
 
+    @property
+    def affine_axes(self) -> np.ndarray | None:
+        """None for a subclass that transforms in another way, such as through a kernel."""
+        return self.components_ if type(self).transform is Projection.transform else None
+
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Reduce (n, d) vectors to (n, n_components)."""
         return (self.checked(X) - self.mean_) @ self.components_.T
-
-    def truncated(self, n_components: int) -> Self:
-        """Return a fitted copy that stores only the first `n_components` axes."""
-        check_number("n_components", n_components, whole=True, most=self.n_components)
-        smaller = copy.copy(self)
-        smaller.n_components = n_components
-        smaller.components_ = self.components_[:n_components].copy()
-        return smaller

@@ -65,8 +65,6 @@ class Reduction:
             if outputs is branch.vectors:
                 yield Reduced(branch)
                 continue
-            if largest and hasattr(reducer, "truncated"):
-                reducer = reducer.truncated(dimension)
             yield Reduced(Branch(outputs[:, :dimension]), Fitted("reducer", self.name, reducer))
 
     def _fit(

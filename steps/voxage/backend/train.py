@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from voxage.backend.backend import Backend, Projection, Space
-from voxage.backend.branches import Joined
+from voxage.backend.backend import Backend, BranchMap, Space
+from voxage.backend.branches import Branch, Joined
 from voxage.backend.objectives import Objective, Problem
-from voxage.backend.reduction import Boundaries, Reduction
+from voxage.backend.reduction import Boundaries, Reduced, Reduction
 from voxage.backend.solve import held_out_scores, train_scorers
 from voxage.backend.training_set import TrainingSet
 
@@ -87,16 +87,21 @@ def _train_spaces(
         sweep = reduction.sweep(data.branches, data.labels.ages, everything, boundaries)
         for dimension, reduced in sweep:
             joined = Joined([each.branch for each in reduced], data.weights, everything)
-            projections = [
-                Projection(each.reducer, each.branch.mean, scale)
-                for each, scale in zip(reduced, joined.scales, strict=True)
-            ]
+            maps = list(map(_branch_map, data.branches, reduced, joined.scales))
             chosen = {
                 column: (objectives[head].candidates[best[dimension][head]], problem)
                 for column, (head, _, problem) in problems.items()
             }
-            spaces[dimension].append(Space(projections, train_scorers(chosen, joined)))
+            spaces[dimension].append(Space(maps, train_scorers(chosen, joined)))
     return spaces
+
+
+def _branch_map(branch: Branch, reduced: Reduced, scale: float) -> BranchMap:
+    axes = getattr(reduced.reducer.estimator, "affine_axes", None) if reduced.reducer else None
+    if axes is None:
+        return BranchMap(reduced.reducer, reduced.branch.mean, scale)
+    axes = axes[: len(reduced.branch.mean)]
+    return BranchMap(axes, axes @ branch.mean, scale)
 
 
 def _problems_by_space(

@@ -14,7 +14,7 @@ from voxage.jobs.launchers import StillRunning, launching
 
 Task = TypeVar("Task")
 
-SECONDS_BETWEEN_LOOKS = (0.005, 1.0)
+SECONDS_BETWEEN_LOOKS = (0.01, 1.0)
 
 
 def run_tasks(

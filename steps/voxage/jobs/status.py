@@ -7,10 +7,12 @@ makes a write on one node of a network file system visible on another.
 import json
 import os
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 STATUS_VARIABLE = "VOXAGE_JOB_STATUS"
+ACTIVITY_SUFFIX = ".activity"
 
 
 def record(event: str, value: Any = None) -> None:
@@ -22,7 +24,14 @@ def record(event: str, value: Any = None) -> None:
 
 def report_activity(activity: str) -> None:
     """Name what the task now works on, as "recording a.wav", in case the job dies on it."""
-    record("activity", activity)
+    if path := os.environ.get(STATUS_VARIABLE):
+        # This is said for every recording, so it overwrites a file that stays open.
+        os.pwrite(_activity_file(path), os.fsencode(activity) + b"\0", 0)
+
+
+@cache
+def _activity_file(status_path: str) -> int:
+    return os.open(status_path + ACTIVITY_SUFFIX, os.O_WRONLY | os.O_CREAT, 0o600)
 
 
 def report_fraction(fraction: float) -> None:
@@ -36,7 +45,6 @@ class JobStatus:
     started: bool = False
     tasks_done: int = 0
     fraction: float = 0.0
-    activity: str | None = None
     errors: list[str] = field(default_factory=list)
     finished: bool = False
     exit_status: int | None = None
@@ -45,6 +53,11 @@ class JobStatus:
     @property
     def succeeded(self) -> bool:
         return self.finished and not self.errors
+
+    @property
+    def activity(self) -> str:
+        path = Path(f"{self.path}{ACTIVITY_SUFFIX}")
+        return os.fsdecode(path.read_bytes().partition(b"\0")[0]) if path.exists() else ""
 
     @property
     def is_over(self) -> bool:
@@ -67,14 +80,12 @@ class JobStatus:
         match event:
             case "started":  # a scheduler may start a job again, after preempting it
                 self.started, self.tasks_done, self.errors, self.exit_status = True, 0, [], None
-            case "activity":
-                self.activity = value
             case "fraction":
                 self.fraction = value
             case "error":
                 self.errors.append(value)
             case "done":
-                self.tasks_done, self.fraction, self.activity = self.tasks_done + 1, 0.0, None
+                self.tasks_done, self.fraction = self.tasks_done + 1, 0.0
             case "finished":
                 self.finished = True
             case "exit":

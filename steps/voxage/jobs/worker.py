@@ -8,7 +8,7 @@ from pathlib import Path
 
 from voxage.console import say
 from voxage.errors import VoxageError
-from voxage.jobs.status import record
+from voxage.jobs.status import record, report_activity
 
 
 def run_job(task_file: Path) -> int:
@@ -41,6 +41,7 @@ def _run_tasks(task_file: Path) -> int:
         except VoxageError as error:
             _fail(_describe(error))
             failed = True
+        report_activity("")
         record("done")
     record("finished")
     return int(failed)

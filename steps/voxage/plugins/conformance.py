@@ -94,6 +94,8 @@ def check_plugin(kind: Kind, name: str) -> Iterator[tuple[str, str | None]]:
         checks["rotation_invariant"] = _rotation_invariance
     if getattr(trial.plugin, "nested", False):
         checks["nested"] = _nesting
+    if hasattr(trial.plugin, "affine_axes"):
+        checks["affine_axes"] = _affine
     if issubclass(trial.plugin, KernelMachine):
         checks["solve"] = _solve
     checks["inputs left unchanged"] = _inputs_unchanged
@@ -158,9 +160,14 @@ def _nesting(trial: Trial) -> None:
     larger = trial.fit(trial.inputs, 2 * DIMENSION)
     start = trial.apply(larger, trial.inputs)[:, :DIMENSION]
     _compare(start, trial.outputs, "a smaller fit is not the first columns of a larger one")
-    if hasattr(larger, "truncated"):
-        truncated = trial.apply(larger.truncated(DIMENSION), trial.inputs)
-        _compare(truncated, start, "truncated(k) does not give the first k columns")
+
+
+def _affine(trial: Trial) -> None:
+    if (axes := trial.fitted.affine_axes) is None:
+        return
+    projected = trial.inputs @ axes.T
+    centred = [each - each.mean(axis=0) for each in (projected, trial.outputs)]
+    _compare(centred[0], centred[1], "transform is not X @ affine_axes.T plus a constant")
 
 
 def _solve(trial: Trial) -> None:

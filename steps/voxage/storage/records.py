@@ -9,7 +9,7 @@ from typing import Any
 
 import h5py
 
-from voxage.backend.backend import Backend, Projection, Space
+from voxage.backend.backend import Backend, BranchMap, Space
 from voxage.backend.heads import AgeHead, AgeScale, GroupHead
 from voxage.backend.kernels import Kernel
 from voxage.backend.scorers import EstimatorScorer, KernelScorer, LinearScorer
@@ -27,7 +27,7 @@ RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
         *(Model, Training, Embedding, FeatureSettings, Gmm, System, Tier, Backend, Space),
-        *(Projection, Kernel, LinearScorer, KernelScorer, EstimatorScorer),
+        *(BranchMap, Kernel, LinearScorer, KernelScorer, EstimatorScorer),
         *(AgeHead, AgeScale, GroupHead, AgeGroups),
     )
 }

@@ -28,7 +28,7 @@ def extract_features(task: FeatureTask) -> None:
     frames = 0
     with AudioFiles(task.settings.sample_rate) as files:
         for keys in task.recordings:
-            report_activity(f"reading {next(iter(keys)).location}")
+            report_activity(f"recording {next(iter(keys)).location}")
             extracted = extract_sources(list(keys), files, task.settings)
             results |= {key: extracted[source] for source, key in keys.items()}
             frames += sum(len(each.speech) for each in extracted.values() if type(each) is Features)

@@ -31,7 +31,7 @@ def extract_vectors(task: VectorTask) -> None:
     found: dict[str, list[tuple[str, str, list[Embedded]]]] = {v: [] for v in task.views.names}
     with ClipReader(settings.sample_rate) as reader:
         for example, clips in task.examples.items():
-            report_activity(f"embedding {example} ({clips[0].source.location})")
+            report_activity(f"example {example} ({clips[0].source.location})")
             for view, name, speech in _views(example, clips, reader, task.views, settings):
                 found[view].append((name, example, embed(embeddings, speech)))
 
