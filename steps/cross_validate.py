@@ -1,30 +1,36 @@
 #!/usr/bin/env python3
 """Compare the systems' MAE by nested cross-validation, without touching the test speakers.
 
-It prints each system's MAE, and its change in percent from the first system's, with 95% intervals
-by a paired bootstrap over speakers. Run it after stage 4.
+It repeats stages 3 to 5 for each outer fold. Then it prints each system's MAE, and its change in
+percent from the first system's, with 95% intervals by a paired bootstrap over speakers.
 
 Example:
-  cross_validate.py --config exp/config.yaml data/train exp/embedders exp/vectors/train
+  cross_validate.py --config exp/config.yaml data/train exp/features exp/nested
 """
 
 from pathlib import Path
 
-from voxage.cli.launch import job_count
-from voxage.cli.step import run_main, step_parser
-from voxage.cli.systems import add_training_arguments, systems_of
+from voxage.cli.launch import add_launch_options, job_count, launch_of
+from voxage.cli.step import config_of, run_main, step_parser
 
 
 def main() -> None:
     parser = step_parser(__doc__)
-    parser.add_argument("--repeats", type=job_count, default=5, help="draws of the outer folds")
-    add_training_arguments(parser)
+    add_launch_options(parser)
+    parser.add_argument("--repeats", type=job_count, default=1, help="draws of the outer folds")
+    parser.add_argument("data", type=Path, help="data directory, with ages")
+    parser.add_argument("features", type=Path, help="folder written by make_mfcc.py")
+    parser.add_argument("folds", type=Path, help="folder for the folds' models")
     args = parser.parse_args()
 
+    from voxage.pipeline.dataset import Dataset
     from voxage.pipeline.nested import COLUMNS, nested_results
     from voxage.storage.tsv import format_tsv
 
-    print(format_tsv(COLUMNS, nested_results(systems_of(args, Path()), args.repeats)), end="")
+    config = config_of(args)
+    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.folds / "log")
+    results = nested_results(config, dataset, args.features, args.folds, args.repeats, launch)
+    print(format_tsv(COLUMNS, results), end="")
 
 
 if __name__ == "__main__":

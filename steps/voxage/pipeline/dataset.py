@@ -19,6 +19,8 @@ from voxage.pipeline.stale import StaleError
 from voxage.storage.features import Entry, read_index, source_keys
 from voxage.tasks.clips import Clip
 
+Examples = dict[str, list[Utterance]]
+
 NO_SPEECH = "it holds no speech; check its times"
 SKIP_HINT = "Fix or remove them, or leave them out with --set data.skip_bad_recordings=true."
 
@@ -32,13 +34,20 @@ class Featured:
 
 
 class Dataset:
-    def __init__(self, path: Path, settings: DataSettings) -> None:
+    def __init__(
+        self, path: Path, settings: DataSettings, examples: Examples | None = None
+    ) -> None:
         if not path.is_dir():
             raise StaleError(1, f"There is no data directory {path}")
         self.path, self.settings = path, settings
-        self.utterances = read_data_dir(path, need_ages=False)
-        self.examples = group_examples(self.utterances, settings.example)
+        self.examples = examples or group_examples(
+            read_data_dir(path, need_ages=False), settings.example
+        )
+        self.utterances = [utterance for each in self.examples.values() for utterance in each]
         self._featured: dict[Path, Featured] = {}
+
+    def subset(self, names: Iterable[str]) -> "Dataset":
+        return Dataset(self.path, self.settings, {str(name): self.examples[name] for name in names})
 
     @cached_property
     def keys(self) -> dict[Source, str]:

@@ -12,6 +12,8 @@ from voxage.pipeline.plan import Family, Plan
 from voxage.plugins.registry import build_plugin
 
 LEAST_SPEAKERS = 4
+# LIBSVM holds a kernel matrix at 16 bytes a value: 6 GB at this size.
+MOST_EXAMPLES = 20_000
 SPEAKERS_OF = {ANY_GENDER: "speakers", "f": "female speakers", "m": "male speakers"}
 
 
@@ -84,6 +86,11 @@ def _problems(config: Config, labels: Labels) -> Iterator[str]:
             yield (
                 f"it has {members.speaker_count} {who}, and cross-validation needs"
                 f" {LEAST_SPEAKERS}; add more{pooled}"
+            )
+        elif len(members) > MOST_EXAMPLES:
+            yield (
+                f"its {who} give {len(members):,} examples, and the limit is {MOST_EXAMPLES:,};"
+                " use fewer, or data.example: speaker"
             )
         elif youngest == oldest:
             yield f"all its {who} are aged {oldest:g}; add other ages"

@@ -1,80 +1,102 @@
 """Nested cross-validation: comparing systems on the training speakers alone.
 
-Each outer fold is predicted by a system that was tuned, fused and calibrated without it. The
-vectors are those of stage 4, so the UBM and the embedders have heard every fold, without its ages.
+Stages 3 to 5 are run again for each outer fold, so nothing that predicts a speaker has heard them.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voxage.backend.labels import Labels
-from voxage.backend.system import System
-from voxage.backend.tiers import TierTrainer
-from voxage.console import progress
+from voxage.config.schema import Config
+from voxage.config.validate import validate
+from voxage.console import say
+from voxage.data.corpus_info import read_corpus_info
 from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
 from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
 from voxage.evaluation.transcripts import predict_from_words
+from voxage.jobs.launch import Launch
+from voxage.model import Model
+from voxage.pipeline.dataset import Dataset
+from voxage.pipeline.embedders import train_embedders
+from voxage.pipeline.plan import Plan
 from voxage.pipeline.systems import Systems
+from voxage.pipeline.ubm import train_ubms
+from voxage.pipeline.vectors import make_vectors, stored_vectors
+from voxage.storage.artifacts import read_artifact
 from voxage.storage.vectors import WHOLE, read_view
-from voxage.tasks.systems import FamilyTask
 
 COLUMNS = ("system", "mae", "mae_low", "mae_high", "change", "change_low", "change_high", "corpus")
+# Only the ages of whole examples are compared.
+ONLY_WHOLE_AGES = {"classifier": False, "crops": {"seconds": []}}
 
 
-def nested_results(systems: Systems, repeats: int) -> Iterator[dict[str, Any]]:
+def nested_results(
+    config: Config, dataset: Dataset, features: Path, root: Path, repeats: int, launch: Launch
+) -> Iterator[dict[str, Any]]:
     """Each system's MAE, and its paired change in percent from the first system's."""
-    config = systems.plan.config
-    tasks = [task for task in systems.family_tasks if task.outputs and task.config.regressor]
-    examples, labels = tasks[0].data.examples, tasks[0].data.labels
-    masks = [
-        folds == fold
-        for folds in (labels.folds(config.folds, config.seed + 1 + run) for run in range(repeats))
-        for fold in np.unique(folds)
-    ]
-    texts = [" ".join(u.text or "" for u in systems.dataset.examples[name]) for name in examples]
+    variants = {name: changes | ONLY_WHOLE_AGES for name, changes in config.variants.items()}
+    changed = config.model_dump() | ONLY_WHOLE_AGES | {"select_by": "mae", "variants": variants}
+    plan = Plan(validate(Config, changed, "the settings for cross-validation"))
+    usable = [dataset.featured(features / name).examples for name in plan.front_ends]
+    names = np.array([name for name in dataset.examples if all(name in each for each in usable)])
+    labels = dataset.labels(list(names))
 
-    errors: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(labels)))
-    with progress("outer folds", len(masks)) as show:
-        for done, held_out in enumerate(masks, 1):
-            predicted = {name: ages for task in tasks for name, ages in _systems(task, held_out)}
-            predicted |= _baselines(labels, np.array(texts), held_out, config.seed)
-            for name, ages in predicted.items():
-                errors[name][held_out] += np.abs(ages - labels.ages[held_out]) / repeats
-            show(done)
+    errors: dict[str, np.ndarray] = defaultdict(lambda: np.full((repeats, len(names)), np.nan))
+    for repeat in range(repeats):
+        folds = labels.folds(config.folds, config.seed + 1 + repeat)
+        for fold in np.unique(folds):
+            say(f"Repeat {repeat + 1} of {repeats}, outer fold {fold + 1}")
+            held_out, folder = folds == fold, root / f"{repeat + 1}.{fold + 1}"
+            train, test = dataset.subset(names[~held_out]), dataset.subset(names[held_out])
+            predicted = dict(_systems(plan, train, test, features, folder, launch))
+            for name, ages in (predicted | _baselines(train, test, config.seed)).items():
+                errors[name][repeat, held_out] = np.abs(ages - labels.ages[held_out])
 
+    complete = {name: each.mean(axis=0) for name, each in errors.items() if np.isfinite(each).all()}
     speakers = np.unique(labels.speakers, return_inverse=True)[1]
     resamples = Resamples(draw_counts(labels.speaker_count, config.seed), speakers)
-    *totals, counts = resamples.totals([*errors.values(), np.ones(len(labels))])
-    corpus = "synthetic" if tasks[0].training.synthetic else systems.corpus and systems.corpus.name
-    for name, total in zip(errors, totals, strict=True):
+    *totals, counts = resamples.totals([*complete.values(), np.ones(len(labels))])
+    info = read_corpus_info(dataset.path.parent)
+    corpus = info and ("synthetic" if info.synthetic else info.name)
+    for name, total in zip(complete, totals, strict=True):
         mae, change = total / counts, 100 * (total / totals[0] - 1)
         values = (mae[0], *interval(mae), change[0], *interval(change))
         rounded = (None if value is None else round(float(value), 2) for value in values)
         yield dict(zip(COLUMNS, (name, *rounded, corpus), strict=True))
 
 
-def _systems(task: FamilyTask, held_out: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    data, config = task.data, task.config.model_copy(update={"classifier": None})
-    examples, labels = read_view(data.shards, WHOLE).embedded, data.labels
-    trainer = TierTrainer(
-        examples[~held_out], labels[~held_out], data.gender_dependent, data.folds, data.seed
+def _systems(
+    plan: Plan, train: Dataset, test: Dataset, features: Path, root: Path, launch: Launch
+) -> Iterator[tuple[str, np.ndarray]]:
+    ubms, embedders = root / "ubm", root / "embedders"
+    train_ubms(plan, train, features, ubms, launch)
+    train_embedders(plan, train, features, ubms, embedders, launch)
+    for name, dataset in (("train", train), ("test", test)):
+        make_vectors(plan, dataset, features, embedders, root / name, "training", launch)
+    systems = Systems(plan, train, embedders, root / "train", root / "systems")
+    systems.train(launch)
+
+    genders = test.labels(list(test.examples)).genders
+    for family, task in zip(plan.families, systems.family_tasks, strict=True):
+        stored = [stored_vectors(each, test, embedders, root / "test") for each in family.branches]
+        examples = read_view([each.shards for each in stored], WHOLE).embedded
+        for output in task.outputs.values():
+            ages = read_artifact(output.path, Model).system.estimate(examples, genders).ages
+            if ages is not None:
+                yield output.settings["system"], ages[:, 0]
+
+
+def _baselines(train: Dataset, test: Dataset, seed: int) -> dict[str, np.ndarray]:
+    labels = train.labels(list(train.examples))
+    found = {MEDIAN_BASELINE: np.full(len(test.examples), np.median(labels.ages))}
+    known, new = (
+        [" ".join(each.text for each in example if each.text) for example in data.examples.values()]
+        for data in (train, test)
     )
-    for dimension, tier in trainer.train(config, task.reduction).items():
-        ages = System([tier]).estimate(examples[held_out], labels.genders[held_out]).ages
-        assert ages is not None
-        yield task.outputs[dimension].path.parent.name, ages[:, 0]
-
-
-def _baselines(
-    labels: Labels, texts: np.ndarray, held_out: np.ndarray, seed: int
-) -> dict[str, np.ndarray]:
-    training = labels[~held_out]
-    found = {MEDIAN_BASELINE: np.full(held_out.sum(), np.median(training.ages))}
-    if all(text.strip() for text in texts):
-        found[TRANSCRIPT_BASELINE] = predict_from_words(
-            list(texts[~held_out]), training.ages, training.speakers, list(texts[held_out]), seed
-        )
+    if all(known):
+        predicted = predict_from_words(known, labels.ages, labels.speakers, new, seed)
+        found[TRANSCRIPT_BASELINE] = predicted
     return found

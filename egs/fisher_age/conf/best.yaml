@@ -1,0 +1,16 @@
+# The lowest error in years without a pretrained model, beside the paper's unreduced system.
+#
+#   ./run.sh --config conf/best.yaml
+reducers: [none]
+select_by: mae
+
+variants:
+  best:
+    embedders:  # besides the paper's supervector
+      small:
+        plugin: supervector
+        parts: [means, weights, variances]
+        ubm: {components: 128}
+      prosody: {}
+    gender_dependent: false  # twice the speakers help more than a system for each gender
+    regressor: {log_age: true, calibrate: true}
