@@ -75,7 +75,7 @@ def paper_size(corpora):
         7: "make_report.py predictions results.tsv report.html",
     }.items():
         cost = timed(line, work)
-        yield f"stage {stage}: {cost.wall:.0f} s on all cores, {cost.cpu:.0f} s CPU, {cost.memory:.0f} MB"
+        yield f"stage {stage}: {cost}"
 
 
 @cache

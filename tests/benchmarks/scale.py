@@ -79,10 +79,7 @@ def fisher_mock(corpora):
     for stage in (1, 2, 3, 4):
         cost = timed(f"{recipe} --stage {stage} --stop-stage {stage}")
         size = sum(path.stat().st_size for path in work.rglob("*") if path.is_file()) / 1e6
-        yield (
-            f"{count} calls, stage {stage}: {cost.cpu:.1f} s CPU, {cost.wall:.1f} s on all cores,"
-            f" {cost.memory:.0f} MB; {size:.0f} MB on disk so far"
-        )
+        yield f"{count} calls, stage {stage}: {cost}; {size:.0f} MB on disk so far"
 
 
 def _costs(data, out):

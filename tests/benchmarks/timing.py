@@ -21,6 +21,9 @@ class Cost(NamedTuple):
     memory: float
     output: str
 
+    def __str__(self):
+        return f"{self.cpu:.1f} s CPU, {self.wall:.1f} s on all cores, {self.memory:.0f} MB"
+
 
 def timed(line, cwd=None):
     """Run a shell command line, counting the CPU time of all that it starts."""

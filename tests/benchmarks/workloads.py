@@ -53,7 +53,7 @@ def sklearn_statistics(frames, gmm):
 def train_svms(data, output):
     from pathlib import Path
 
-    from voxage.backend.backend import Backend, Projection, Space
+    from voxage.backend.backend import Backend, BranchMap, Space
     from voxage.backend.branches import Branch, Joined
     from voxage.backend.objectives import GroupObjective
     from voxage.backend.solve import train_scorers
@@ -65,7 +65,7 @@ def train_svms(data, output):
     objective = GroupObjective(groups, [25.5, 54.5], ClassifierSettings(**SVM_SETTINGS), 0)
     joined = Joined([branch], np.ones(1), np.ones(len(groups), bool))
     chosen = {n: (objective.candidates[0], each) for n, each in enumerate(objective.problems)}
-    space = Space([Projection(None, branch.mean, joined.scales[0])], train_scorers(chosen, joined))
+    space = Space([BranchMap(None, branch.mean, joined.scales[0])], train_scorers(chosen, joined))
     tier = Tier(0.0, (0.0, 0.0), {"any": Backend([space], None, None, {}, {})}, None)
     write_artifact(tier, Path(output), "", {})
 

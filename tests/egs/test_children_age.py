@@ -191,7 +191,7 @@ def test_variants_and_fused_embedders_share_their_work_and_one_table(work, tmp_p
         scored = predictions(work, "fused")[found.id]
         assert found.age == pytest.approx(float(scored["predicted_age"]), abs=0.001)
 
-    arguments = "--repeats 1 --config exp/config.yaml data/train exp/embedders exp/vectors/train"
+    arguments = "--set folds=2 --config exp/config.yaml data/train exp/features exp/nested"
     table = command("cross_validate.py", *arguments.split(), cwd=work).stdout
     assert [line.split()[0] for line in table.splitlines()[1:5]] == [
         "baseline",

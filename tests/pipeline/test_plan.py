@@ -71,6 +71,7 @@ def test_a_setting_that_cannot_work_is_named(setting, message):
     [
         ([6, 7, 9, 12], "ffff", {}, "group 8 has no speakers.*group_edges"),
         ([6, 7, 12], "fff", {}, "3 speakers"),
+        ([7] * 20_001, "f" * 20_001, {}, "the limit is 20,000"),
         ([7, 7, 7, 7], "ffff", {"classifier": False}, "aged 7"),
         ([6, 7, 8, 9, 12, 7], "fffffm", {"gender_dependent": True}, "1 male speakers"),
         ([6, 7, 8, 9, 12, 7], [*"fffff", ""], {"gender_dependent": True}, "no gender"),

@@ -1,0 +1,30 @@
+"""The recipes' accuracy on real speech."""
+
+import sys
+
+import pytest
+
+from support.recipes import CHILDREN, FISHER, command, result, run_recipe
+from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
+
+pytestmark = pytest.mark.slow
+
+
+def test_children_on_speechocean762(shared, tmp_path):
+    corpus, work = tmp_path / "speechocean762", tmp_path / "work"
+    command(sys.executable, shared / "corpora/unpack_speechocean762.py", corpus)
+    output = run_recipe(CHILDREN, work, "--corpus", "speechocean762", "--corpus-dir", corpus)
+    assert result(work, MEDIAN_BASELINE, "mae") == pytest.approx(2.53, abs=0.01)
+    assert result(work, "baseline", "mae") <= 1.95
+    assert result(work, "baseline", "mae", "utterances") <= 2.2
+    assert result(work, TRANSCRIPT_BASELINE, "mae") < 1.3
+    assert "words alone" in " ".join(output.split()).lower()
+
+
+def test_adults_of_the_accent_archive(shared, tmp_path):
+    corpus = ["--corpus", "accent_archive", "--corpus-dir", shared / "corpora/accent_archive"]
+    run_recipe(FISHER, tmp_path, *corpus, settings={"reducers": "[none]"})
+    assert result(tmp_path, "baseline", "gender_mean_eer") <= 0.36
+    assert result(tmp_path, "baseline", "mae") <= 0.85 * result(tmp_path, MEDIAN_BASELINE, "mae")
+    for condition in ("whole", "crops"):
+        assert 0.85 <= result(tmp_path, "baseline", "coverage", condition) <= 0.95
