@@ -27,9 +27,11 @@ classifier:
   name: svm
   kernel: rbf
   strategy: one_against_all
+  grid: {C: [1, 3, 10], gamma: [0.25, 1]}  # each point costs 3 SVMs a fold, in every system
 
 regressor:
   name: svr
   kernel: rbf
+  grid: {C: [1, 10], gamma: [0.25, 0.5], epsilon: [0.05, 0.3]}
 
 select_by: eer
