@@ -37,6 +37,6 @@ def test_group_probabilities_match_linear_discriminant_analysis():
     rng = np.random.default_rng(0)
     groups = rng.choice(3, 20_000, p=[0.5, 0.4, 0.1])
     scores = np.eye(3)[groups] + rng.standard_normal((len(groups), 3)) @ rng.uniform(0, 1, (3, 3))
-    head = GroupHead.fit(np.eye(3), scores, groups, np.bincount(groups) / len(groups))
+    head = GroupHead.fit(np.eye(3), scores, groups, np.bincount(groups) / len(groups), 2000)
     expected = LinearDiscriminantAnalysis().fit(scores, groups).predict_proba(scores)
     assert head.estimate(scores)[1] == pytest.approx(expected, abs=0.02)

@@ -111,7 +111,9 @@ def mean_eer_on_shuffled_ages(reduction):
         data = TrainingSet(
             examples.branches, Labels(ages, labels.speakers, labels.genders), 5, seed
         )
-        objective = GroupObjective(np.digitize(ages, [26, 55]), [25.5, 54.5], settings, seed)
+        objective = GroupObjective(
+            np.digitize(ages, [26, 55]), labels.speakers, [25.5, 54.5], settings, seed
+        )
         (scores,) = cross_validate(data, reduction, {"group": objective})[20]["group"]
         rates.append(objective.error(scores))
     return np.mean(rates)
@@ -141,6 +143,19 @@ def test_a_thin_group_works(strategy, seniors):
     rows = (labels.ages < 55) | (np.cumsum(labels.ages >= 55) <= seniors)
     tier = train(examples[rows], labels[rows], classifier={"strategy": strategy})[None]
     assert estimate(tier, examples).probabilities.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("sizes", [(3, 3, 1, 3, 4), (13, 12, 2, 12, 19)])
+@pytest.mark.parametrize("seed", range(4))
+def test_thin_groups_give_no_confidence_on_pure_noise(sizes, seed):
+    examples, labels = generated(sum(sizes), 2000, seed, signal=0)
+    labels = Labels(np.repeat([6.0, 7, 8, 9, 12], sizes), labels.speakers, labels.genders)
+    classifier = {"strategy": "one_against_one", "priors": "equal"}
+    tier = train(examples, labels, group_edges=[7, 8, 9, 11], classifier=classifier)[None]
+    found = estimate(tier, generated(100, 2000, seed + 9, signal=0)[0])
+    largest_share = max(sizes) / sum(sizes)
+    assert found.probabilities.max(axis=1).mean() < largest_share + 0.1
+    assert found.groups.tolist() == found.scores.argmax(axis=1).tolist()
 
 
 def test_gender_is_used_when_given_and_inferred_when_not():

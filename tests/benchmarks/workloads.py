@@ -62,7 +62,9 @@ def train_svms(data, output):
     from voxage.storage.artifacts import write_artifact
 
     branch, groups = Branch(np.load(f"{data}/train.npy")), np.load(f"{data}/groups.npy")
-    objective = GroupObjective(groups, [25.5, 54.5], ClassifierSettings(**SVM_SETTINGS), 0)
+    objective = GroupObjective(
+        groups, np.arange(len(groups)), [25.5, 54.5], ClassifierSettings(**SVM_SETTINGS), 0
+    )
     joined = Joined([branch], np.ones(1), np.ones(len(groups), bool))
     chosen = {n: (objective.candidates[0], each) for n, each in enumerate(objective.problems)}
     space = Space([BranchMap(None, branch.mean, joined.scales[0])], train_scorers(chosen, joined))

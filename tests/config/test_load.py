@@ -190,3 +190,12 @@ def test_any_text_loads_or_is_refused_without_a_traceback(tmp_path_factory, piec
         assert isinstance(load_config([path], []), Config)
     except VoxageError as error:
         assert "any.yaml" in str(error)
+
+
+def test_a_null_age_survives_loading_and_the_resolved_file(tmp_path):
+    path = tmp_path / "ages.yaml"
+    path.write_text("data: {table: {ages: {teens: null, twenties: 25}}}")
+    config = load_config([path], ["data.table.ages.unknown=null"])
+    assert config.data.table.ages == {"teens": None, "twenties": 25, "unknown": None}
+    path.write_text(config.model_dump_json())
+    assert load_config([path], []) == config

@@ -7,7 +7,7 @@ from support.numerics import draw, exact_posteriors, full_covariances, random_gm
 from voxage.errors import VoxageError
 from voxage.gmm.settings import UbmSettings
 from voxage.gmm.statistics import accumulate
-from voxage.gmm.train import check_enough_frames, train_ubm
+from voxage.gmm.train import component_count, train_ubm
 
 both_forms = pytest.mark.parametrize("covariance", ["diagonal", "full"])
 
@@ -71,11 +71,20 @@ def test_too_many_components_are_refused_with_a_number_that_works(covariance):
     with pytest.raises(VoxageError, match=r"ubm\.components is 256") as refusal:
         train_ubm(np.zeros((1000, 24)), UbmSettings(covariance=covariance), 0)
     offered = int(re.search(r"ubm\.components to (\d+)", str(refusal.value))[1])
-    check_enough_frames(1000, 24, UbmSettings(components=offered, covariance=covariance))
-    with pytest.raises(VoxageError):
-        check_enough_frames(1000, 24, UbmSettings(components=offered + 1, covariance=covariance))
+    assert (
+        component_count(1000, 24, UbmSettings(components="auto", covariance=covariance)) == offered
+    )
+
+
+@pytest.mark.parametrize(
+    ("frames", "expected"), [(10**6, 256), (37_000, 256), (11_000, 64), (99, 1)]
+)
+def test_auto_is_256_unless_the_speech_is_scarce(frames, expected):
+    assert (
+        component_count(frames, 24, UbmSettings(components="auto", covariance="full")) == expected
+    )
 
 
 def test_a_small_sample_is_blamed_on_max_frames():
     with pytest.raises(VoxageError, match=r"raise ubm\.max_frames"):
-        check_enough_frames(10**6, 24, UbmSettings(max_frames=1000))
+        component_count(10**6, 24, UbmSettings(max_frames=1000))

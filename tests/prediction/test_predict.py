@@ -89,6 +89,12 @@ def test_a_mistaken_call_is_explained(model, arguments):
         model.predict(*arguments)
 
 
+@pytest.mark.parametrize("option", [{"by": "speakers"}, {"channel": "left"}, {"gender": "girl"}])
+def test_a_mistaken_option_is_named(model, option):
+    with pytest.raises(voxage.VoxageError, match=next(iter(option))):
+        model.predict(VOICE, **option)
+
+
 def test_bad_files_get_rows_and_the_others_keep_their_ages(tmp_path, model):
     (tmp_path / "all/deep").mkdir(parents=True)
     for name in ("=SUM(1).flac", "all/Jürgen B.FLAC", "all/deep/b.flac", "all/._b.flac"):
@@ -134,7 +140,7 @@ def test_the_sides_of_a_call_are_never_blended(tmp_path, model, voice):
     call = np.column_stack([np.r_[voice, silence], np.r_[silence, voice[::-1]]])
     soundfile.write(tmp_path / "call.wav", call, RATE)
     assert "channel" in model.predict(tmp_path / "call.wav").note
-    side = model.predict(tmp_path / "call.wav", channel=0)
+    side = model.predict(tmp_path / "call.wav", channel="a")
     assert side.age == pytest.approx(model.predict(VOICE).age, abs=1)
 
 

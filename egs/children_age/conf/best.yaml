@@ -13,4 +13,5 @@ variants:
       weights: {plugin: supervector, parts: [weights]}
       variances: {plugin: supervector, parts: [variances]}
       prosody: {parts: [intonation, tempo, rhythm, contrast]}
-    regressor: {kernel: rbf, log_age: true, calibrate: true}
+    # Tuning on so few speakers adds more noise than it removes.
+    regressor: {kernel: rbf, C: 10, gamma: 0.25, epsilon: 0.05, calibrate: true}

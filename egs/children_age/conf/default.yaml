@@ -8,7 +8,7 @@ data:
 group_edges: [7, 8, 9, 11]  # under 7, 7, 8, 9 and 10, 11 and over
 
 ubm:
-  components: 256
+  components: auto  # the paper's 256, or fewer if there is under six minutes of speech
   covariance: full
   iterations: 10
 

@@ -1,4 +1,4 @@
-# best.yaml's system with a pretrained speech encoder added, beside it and the paper's.
+# best.yaml's embedders with a pretrained speech encoder added, beside it and the paper's.
 #
 #   ../../steps/setup_venv.py encoder    # once: installs PyTorch and Transformers
 #   ./run.sh --config conf/encoder.yaml

@@ -9,8 +9,10 @@ COVERAGE = 0.9
 # Keeps ratios and logarithms of ages finite for infants.
 AGE_OFFSET = 1.0
 SLOPES = np.linspace(0.5, 3, 51)
-# How many examples' worth of weight pulls the scores' covariance toward a sphere.
-SHRINKAGE_EXAMPLES = 10
+# Holding out one of a few speakers lowers their own group's score, and a Gaussian for that group
+# would learn this backwards. So with a thinner group, all the scores get one positive factor.
+SPEAKERS_FOR_A_GAUSSIAN = 15
+SHARPNESSES = np.geomspace(0.01, 10, 61)
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,9 @@ class AgeHead:
 
     def estimate(self, scores: np.ndarray) -> np.ndarray:
         """Scores (n,) to (n, 3): the age and the two ends of its interval."""
-        shifted = self.scale.years(scores) + AGE_OFFSET
-        ends = np.outer(shifted, [1.0, self.low_ratio, self.high_ratio]) - AGE_OFFSET
+        ages = self.scale.years(scores)
+        ratios = np.array([1.0, self.low_ratio, self.high_ratio])
+        ends = ages[:, None] + np.outer(ages + AGE_OFFSET, ratios - 1)
         return np.clip(ends, self.scale.youngest, self.scale.oldest)
 
 
@@ -83,7 +86,7 @@ class GroupHead:
 
     `code` (problems, groups) averages the binary problems' scores into one score per group. Each
     group's out-of-fold scores are modelled as a Gaussian. The Gaussians share a covariance, which
-    makes Bayes' rule linear in the scores and keeps it sound for a group of two speakers.
+    makes Bayes' rule linear in the scores.
     """
 
     code: np.ndarray
@@ -92,20 +95,38 @@ class GroupHead:
 
     @classmethod
     def fit(
-        cls, code: np.ndarray, held_out: np.ndarray, groups: np.ndarray, priors: np.ndarray
+        cls,
+        code: np.ndarray,
+        held_out: np.ndarray,
+        groups: np.ndarray,
+        priors: np.ndarray,
+        fewest_speakers: int,
     ) -> Self:
-        scores = held_out @ code
+        scores, log_priors = held_out @ code, np.log(priors)
         count, size = scores.shape
+        if fewest_speakers < SPEAKERS_FOR_A_GAUSSIAN:
+            return cls(code, np.eye(size) * _sharpness(scores, groups, log_priors), log_priors)
         means = np.stack([scores[groups == group].mean(axis=0) for group in range(size)])
         residuals = scores - means[groups]
-        sphere = np.eye(size) * (scores.var(axis=0).mean() + 1e-12)
-        scatter = residuals.T @ residuals + SHRINKAGE_EXAMPLES * sphere
-        weights = np.linalg.solve(scatter / (count + SHRINKAGE_EXAMPLES), means.T)
-        return cls(code, weights, np.log(priors) - 0.5 * np.einsum("gs,sg->g", means, weights))
+        # The scores of one against one sum to zero, so their scatter alone is singular.
+        scatter = residuals.T @ residuals + np.eye(size) * (scores.var(axis=0).mean() + 1e-12)
+        weights = np.linalg.solve(scatter / count, means.T)
+        return cls(code, weights, log_priors - 0.5 * np.einsum("gs,sg->g", means, weights))
 
     def estimate(self, problem_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scores (n, problems) to group scores and probabilities, both (n, groups)."""
         scores = problem_scores @ self.code
-        logits = scores @ self.weights + self.offsets
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return scores, odds / odds.sum(axis=1, keepdims=True)
+        return scores, np.exp(_log_posteriors(scores @ self.weights + self.offsets))
+
+
+def _sharpness(scores: np.ndarray, groups: np.ndarray, log_priors: np.ndarray) -> float:
+    """The factor on the scores that makes the true groups likeliest."""
+    rows = np.arange(len(groups))
+    likelihoods = [
+        _log_posteriors(factor * scores + log_priors)[rows, groups].sum() for factor in SHARPNESSES
+    ]
+    return float(SHARPNESSES[np.argmax(likelihoods)])
+
+
+def _log_posteriors(logits: np.ndarray) -> np.ndarray:
+    return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)

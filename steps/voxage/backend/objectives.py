@@ -76,11 +76,12 @@ class GroupObjective:
     def __init__(
         self,
         groups: np.ndarray,
+        speakers: np.ndarray,
         boundaries: Sequence[float],
         settings: ClassifierSettings,
         seed: int,
     ) -> None:
-        self.groups = groups
+        self.groups, self.speakers = groups, speakers
         self.candidates = candidates(settings, seed)
         sizes = np.bincount(groups)
         count = len(sizes)
@@ -105,7 +106,8 @@ class GroupObjective:
         return float(np.mean([equal_error_rate(s, self.groups == group) for group, s in columns]))
 
     def head(self, held_out: np.ndarray) -> GroupHead:
-        return GroupHead.fit(self.code, held_out, self.groups, self.priors)
+        fewest = min(len(set(self.speakers[self.groups == each])) for each in set(self.groups))
+        return GroupHead.fit(self.code, held_out, self.groups, self.priors, fewest)
 
 
 Objective = AgeObjective | GroupObjective

@@ -1,7 +1,7 @@
 """A system: back ends for each gender and each duration of speech, and the choice among them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -59,6 +59,11 @@ class Tier:
     usual_log_likelihood: tuple[float, float]
     backends: dict[str, Backend]
     gender_classifier: Backend | None
+
+    def tolerating(self, drop: float) -> Self:
+        """A copy for which a log-likelihood that is lower by `drop` is still usual."""
+        low, high = self.usual_log_likelihood
+        return replace(self, usual_log_likelihood=(low - drop, high))
 
     def choose_backends(self, examples: Embedded, genders: np.ndarray) -> np.ndarray:
         """The key into `backends` for each example: its given gender, or else the inferred one."""

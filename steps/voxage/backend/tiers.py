@@ -19,7 +19,6 @@ from voxage.data.groups import AgeGroups
 # Gender is easy to learn, so a sample and one value of C are enough.
 GENDER_EXAMPLES = 2000
 GENDER_CLASSIFIER = ClassifierSettings(grid={"C": [3.0]})
-# New speakers fit a UBM less well than its training speakers, whose spread sets this range.
 USUAL_DEVIATIONS = 5.0
 
 
@@ -71,7 +70,7 @@ class TierTrainer:
         rng = np.random.default_rng(self.seed)
         data = self._training_set(rng.permutation(len(self.labels)) < GENDER_EXAMPLES)
         genders = np.searchsorted(GENDERS, data.labels.genders)
-        objective = GroupObjective(genders, (), GENDER_CLASSIFIER, self.seed)
+        objective = GroupObjective(genders, data.labels.speakers, (), GENDER_CLASSIFIER, self.seed)
         return train_backends(data, Reduction(), {"group": objective})[None]
 
     def _training_set(self, rows: np.ndarray) -> TrainingSet:
@@ -87,7 +86,11 @@ def _objectives(config: Config, labels: Labels, groups: AgeGroups) -> Mapping[st
         objectives["age"] = AgeObjective(labels, config.regressor, config.seed)
     if config.classifier:
         objectives["group"] = GroupObjective(
-            groups.index(labels.ages), list(groups.boundaries), config.classifier, config.seed
+            groups.index(labels.ages),
+            labels.speakers,
+            list(groups.boundaries),
+            config.classifier,
+            config.seed,
         )
     return objectives
 

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from voxage.model import Model
     from voxage.prediction.predictor import Prediction
 
-CHANNELS = {"A": 0, "B": 1, **{str(number): number for number in range(8)}}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="a model.h5")
@@ -32,9 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=["tsv", "json"], default="tsv")
     parser.add_argument("--gender", choices=["f", "m"], help="for speakers whose input gives none")
-    parser.add_argument(
-        "--channel", type=str.upper, choices=CHANNELS, metavar="A|B|N", help="counted from 0"
-    )
+    parser.add_argument("--channel", metavar="A|B|N", help="the side of a call; N counts from 0")
     parser.add_argument("--nj", type=job_count, metavar="N", help="threads (default: one per core)")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a data.table setting"
@@ -45,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     import voxage
     from voxage.console import progress
     from voxage.data.settings import DataSettings
-    from voxage.prediction.inputs import requests
+    from voxage.prediction.inputs import channel_number, requests
     from voxage.storage.tsv import format_tsv
 
     settings = DataSettings()
@@ -54,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
 
         settings = load_config([], args.set).data
     predictor = voxage.load(args.model)
-    asked = requests(args.inputs, args.by, CHANNELS.get(args.channel), settings)
+    asked = requests(args.inputs, args.by, channel_number(args.channel), settings)
     predictions: list[Prediction] = []
     with progress("predict", len(asked)) as show:
         for prediction in predictor.predict_requests(asked, args.gender, args.nj):

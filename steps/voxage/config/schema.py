@@ -44,6 +44,7 @@ class EmbedderSettings(PluginSettings):
 
 class ReducerSettings(PluginSettings):
     name: str
+    n_components: PositiveInt | None = None
 
     @model_validator(mode="before")
     @classmethod

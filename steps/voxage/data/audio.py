@@ -172,7 +172,7 @@ def _voice_channel(blocks: Iterable[np.ndarray], rate: int) -> int:
     if not np.all(is_silent | agrees):
         raise AudioError(
             "its channels carry different speech, as the sides of a call do; "
-            "name the speaker's channel (A or B in a table's 'channel' column)"
+            "name the speaker's channel (A or B in a table's 'channel' column, or with --channel)"
         )
     return loudest
 

@@ -25,6 +25,11 @@ class Gmm:
         return self.means.shape[1]
 
     @property
+    def parameter_count(self) -> int:
+        spread = self.dimension * (self.dimension + 1) // 2 if self.is_full else self.dimension
+        return self.components * (1 + self.dimension + spread)
+
+    @property
     def is_full(self) -> bool:
         return self.covariances.ndim == 3
 

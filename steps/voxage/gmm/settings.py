@@ -1,6 +1,6 @@
 """The `ubm` section of the configuration."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -10,7 +10,8 @@ from voxage.settings import Settings
 class UbmSettings(Settings):
     """The size of the universal background model, and how it is trained."""
 
-    components: int = Field(256, ge=1, le=8192)
+    # "auto" is 256, halved until the speech is enough to train them well.
+    components: Annotated[int, Field(ge=1, le=8192)] | Literal["auto"] = 256
     covariance: Literal["diagonal", "full"] = "diagonal"
     iterations: int = Field(10, ge=1, le=1000)  # Of EM, once the model has its final size.
     max_frames: int = Field(500_000, ge=1)  # The size of the random sample that it is trained on.

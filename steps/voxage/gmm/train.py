@@ -17,6 +17,9 @@ from voxage.gmm.settings import UbmSettings
 from voxage.gmm.statistics import Statistics, accumulate
 
 LEAST_FRAMES_PER_COMPONENT = 10
+# A model near its least frames fits its speakers so closely that new ones all look alike.
+AMPLE = 3
+MOST_AUTO_COMPONENTS = 256
 LEAST_VARIANCE = 1e-4  # Stands in for the variance of a constant feature.
 # While the model grows, each size gets a few iterations on a sample in proportion to it.
 GROWTH_ITERATIONS, GROWTH_FRAMES_PER_COMPONENT = 8, 200
@@ -31,21 +34,25 @@ class _Iteration(NamedTuple):
     covariance: SecondOrder
 
 
-def check_enough_frames(count: int, dimension: int, settings: UbmSettings) -> None:
-    """Refuse a model that `count` speech frames cannot support."""
-    each = LEAST_FRAMES_PER_COMPONENT
+def component_count(count: int, dimension: int, settings: UbmSettings) -> int:
+    """The size of the model. Refuse one that `count` speech frames cannot support."""
+    least = LEAST_FRAMES_PER_COMPONENT
     if settings.covariance == "full":
-        each = max(each, 2 * dimension)
+        least = max(least, 2 * dimension)
     usable = min(count, settings.max_frames)
-    if usable >= each * settings.components:
-        return
+    advisable = 1 << max(0, (usable // (AMPLE * least)).bit_length() - 1)
+    components = settings.components
+    if components == "auto":
+        components = min(advisable, MOST_AUTO_COMPONENTS)
+    if usable >= least * components:
+        return components
     capped = usable < count
     supply = f"ubm.max_frames allows {usable:,}" if capped else f"the data has {usable:,}"
     fix = "raise ubm.max_frames" if capped else "use more speech"
-    if usable >= each:
-        fix = f"set ubm.components to {usable // each} or less, or {fix}"
+    if usable >= least:
+        fix = f"set ubm.components to {advisable}, or {fix}"
     raise VoxageError(
-        f"ubm.components is {settings.components}, which needs {each * settings.components:,} "
+        f"ubm.components is {settings.components}, which needs {least * components:,} "
         f"speech frames with {settings.covariance} covariances, but {supply}. {fix[0].upper()}"
         f"{fix[1:]}."
     )
@@ -59,13 +66,13 @@ def train_ubm(
     threads: int = 1,
     on_progress: Callable[[float], None] | None = None,
 ) -> Gmm:
-    """Fit exactly `settings.components` Gaussians to a seeded sample of (T, D) frames."""
-    check_enough_frames(len(frames), frames.shape[1], settings)
+    """Fit a fixed number of Gaussians to a seeded sample of (T, D) frames."""
+    components = component_count(len(frames), frames.shape[1], settings)
     sample = frames[np.random.default_rng(seed).permutation(len(frames))[: settings.max_frames]]
     variance = np.maximum(sample.var(axis=0, dtype=np.float64), LEAST_VARIANCE)
     gmm = Gmm(np.ones(1), sample.mean(axis=0, dtype=np.float64)[None], variance[None])
 
-    schedule = _schedule(len(sample), settings)
+    schedule = _schedule(components, len(sample), settings)
     work = np.cumsum([step.components * step.frames for step in schedule])
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         for step, done in zip(schedule, work, strict=True):
@@ -77,10 +84,9 @@ def train_ubm(
     return gmm
 
 
-def _schedule(frames: int, settings: UbmSettings) -> list[_Iteration]:
+def _schedule(size: int, frames: int, settings: UbmSettings) -> list[_Iteration]:
     """Double a diagonal model up to its final size, and then train that on every frame."""
-    schedule = [_Iteration(settings.components, frames, settings.covariance)] * settings.iterations
-    size = settings.components
+    schedule = [_Iteration(size, frames, settings.covariance)] * settings.iterations
     while size > 1:
         step = _Iteration(size, min(frames, size * GROWTH_FRAMES_PER_COMPONENT), "diagonal")
         schedule = [step] * GROWTH_ITERATIONS + schedule

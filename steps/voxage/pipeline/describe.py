@@ -3,6 +3,7 @@
 from typing import Any
 
 from voxage.config.schema import Config, HeadSettings
+from voxage.gmm.model import Gmm
 
 HEAD_NAMES = {"age": "regressor", "group": "classifier"}
 EXAMPLES = {
@@ -12,8 +13,8 @@ EXAMPLES = {
 }
 
 
-def describe_setup(config: Config) -> list[tuple[str, str]]:
-    features, ubm = config.features, config.ubm
+def describe_setup(config: Config, ubm: Gmm) -> list[tuple[str, str]]:
+    features, covariance = config.features, "full" if ubm.is_full else "diagonal"
     embedders = [_named(label, each.parameters) for label, each in config.embedders.items()]
     setup = [
         ("Example", EXAMPLES[config.data.example]),
@@ -22,7 +23,7 @@ def describe_setup(config: Config) -> list[tuple[str, str]]:
             f"{features.dimension} MFCC values at {features.sample_rate / 1000:g} kHz,"
             f" {features.frame_length * 1000:g} ms window, {features.mel_bands} bands",
         ),
-        ("UBM", f"{ubm.components} Gaussians, {ubm.covariance} covariances"),
+        ("UBM", f"{ubm.components} Gaussians, {covariance} covariances"),
         ("Embedders", "; ".join(embedders)),
         ("Regressor", _head(config.regressor)),
         ("Classifier", _head(config.classifier)),

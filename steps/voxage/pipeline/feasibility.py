@@ -19,6 +19,8 @@ SPEAKERS_OF = {ANY_GENDER: "speakers", "f": "female speakers", "m": "male speake
 
 def check_plugins(plan: Plan) -> None:
     """Build every plugin once, which refuses unknown names, parameters and values."""
+    from sklearn.base import is_classifier, is_regressor
+
     from voxage.backend.objectives import candidates
 
     for family in plan.families:
@@ -30,6 +32,10 @@ def check_plugins(plan: Plan) -> None:
         build_plugin("reducer", family.reducer.name, family.reducer.parameters, seed=config.seed)
         heads = [head for head in (config.regressor, config.classifier) if head]
         estimators = [each.estimator for head in heads for each in candidates(head, config.seed)]
+        for head, wanted in ((config.regressor, is_regressor), (config.classifier, is_classifier)):
+            if head and not wanted(candidates(head, config.seed)[0].estimator):
+                role = "regressor" if wanted is is_regressor else "classifier"
+                raise VoxageError(f"{role} names '{head.name}', which is not a {role}.")
         kernels = [
             each.kernel_function() for each in estimators if hasattr(each, "kernel_function")
         ]

@@ -33,7 +33,7 @@ class UbmPlan:
     @cached_property
     def name(self) -> str:
         digest = fingerprint(self.features, self.settings, self.seed)
-        return f"{self.settings.covariance}{self.settings.components}-{digest[:8]}"
+        return f"{self.settings.covariance}-{self.settings.components}-{digest[:8]}"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Family:
     def dimensions(self) -> list[int | None]:
         if self.reducer.name == UNREDUCED:
             return [None]
-        own = self.reducer.parameters.get("n_components")
+        own = self.reducer.n_components
         return [own] if own else [*sorted(set(self.config.dimensions))]
 
     def system_name(self, dimension: int | None) -> str:

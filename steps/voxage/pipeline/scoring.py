@@ -13,6 +13,7 @@ from voxage.backend.system import Embedded
 from voxage.config.schema import BASE_VARIANT
 from voxage.console import progress, say
 from voxage.data.datadir import check_disjoint
+from voxage.embedding import Embedding
 from voxage.errors import VoxageError
 from voxage.evaluation import predictions as conditions
 from voxage.evaluation.manifest import MANIFEST_NAME, Manifest, SetSize, SystemInfo
@@ -148,6 +149,7 @@ class Scoring:
 
     def _manifest(self, infos: list[SystemInfo]) -> Manifest:
         corpus = self.systems.corpus
+        first_embedding = read_artifact(self.systems.family_tasks[0].embedders[0], Embedding)
         sizes, skipped = {}, {}
         for name, dataset, vectors in (
             ("train", self.systems.dataset, self.systems.vectors),
@@ -168,7 +170,7 @@ class Scoring:
             systems=infos,
             sets=sizes,
             skipped_recordings=skipped,
-            setup=describe_setup(self.plan.config),
+            setup=describe_setup(self.plan.config, first_embedding.ubm),
             skipped_cells=list(self.systems.skipped.items()),
             fingerprint=self.fingerprint,
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxage.console import say
 from voxage.fingerprint import fingerprint
-from voxage.gmm.train import check_enough_frames
+from voxage.gmm.train import component_count
 from voxage.jobs.launch import LOCAL, Launch, usable_cores
 from voxage.jobs.run import run_tasks
 from voxage.pipeline.dataset import Dataset
@@ -25,11 +25,11 @@ def ubm_path(root: Path, ubm: UbmPlan) -> Path:
 
 def train_ubms(plan: Plan, dataset: Dataset, features: Path, root: Path, launch: Launch) -> None:
     tasks = [task for task in ubm_tasks(plan, dataset, features, root) if not task.output.is_fresh]
-    for task in tasks:
-        frames = sum(clip.entry.speech_frames for side in task.sides for clip in side)
-        check_enough_frames(frames, task.features.dimension, task.settings)
-    names = ", ".join(task.output.path.name for task in tasks)
-    say(f"{root}: {f'training {names}' if tasks else 'up to date'}")
+    sizes = [_component_count(task) for task in tasks]
+    for task, size in zip(tasks, sizes, strict=True):
+        say(f"{task.output.path}: training {size} Gaussians")
+    if not tasks:
+        say(f"{root}: up to date")
 
     # The result does not depend on the threads, so a lone UBM may have all the local jobs' cores.
     cores = min(launch.nj, usable_cores()) if launch.cmd == LOCAL else 1
@@ -39,7 +39,9 @@ def train_ubms(plan: Plan, dataset: Dataset, features: Path, root: Path, launch:
         [replace(task, threads=threads) for task in tasks],
         name="train_ubm",
         launch=launch,
-        costs=[task.settings.components * COST[task.settings.covariance] for task in tasks],
+        costs=[
+            size * COST[task.settings.covariance] for task, size in zip(tasks, sizes, strict=True)
+        ],
         threads=threads,
     )
     require_fresh(3, (task.output for task in tasks))
@@ -58,6 +60,11 @@ def ubm_tasks(plan: Plan, dataset: Dataset, features: Path, root: Path) -> list[
         output = Output(ubm_path(root, ubm), fingerprint(settings, audio), settings)
         tasks.append(UbmTask(sides, ubm.features, ubm.settings, ubm.seed, output))
     return tasks
+
+
+def _component_count(task: UbmTask) -> int:
+    frames = sum(clip.entry.speech_frames for side in task.sides for clip in side)
+    return component_count(frames, task.features.dimension, task.settings)
 
 
 def _sides(dataset: Dataset, features: Path, ubm: UbmPlan) -> list[list[Clip]]:

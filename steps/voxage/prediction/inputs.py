@@ -21,6 +21,16 @@ class Request:
     problem: str = ""
 
 
+def channel_number(channel: int | str | None) -> int | None:
+    """Read A, B, or a number from 0."""
+    if channel is None:
+        return None
+    text = {"A": "0", "B": "1"}.get(str(channel).upper(), str(channel))
+    if not text.isdecimal():
+        raise VoxageError(f"The channel must be A, B or a number from 0, not {channel!r}.")
+    return int(text)
+
+
 def is_collection(path: str) -> bool:
     from voxage.data.table import TABLE_SUFFIXES
 

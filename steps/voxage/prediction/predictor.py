@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -17,14 +17,14 @@ from voxage.data.examples import ExampleUnit
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import Gender
 from voxage.embedding import embed
-from voxage.errors import VoxageError
+from voxage.errors import VoxageError, suggestion
 from voxage.extraction import AudioFiles, extract_sources
 from voxage.features.frontend import extract
 from voxage.features.screen import speech_problem
 from voxage.jobs.launch import usable_cores
 from voxage.model import Model
 from voxage.passages import LEAST_SPEECH_SECONDS, Passage, speech_seconds
-from voxage.prediction.inputs import Request, is_collection, requests
+from voxage.prediction.inputs import Request, channel_number, is_collection, requests
 
 # Neighbouring requests often share a recording, and are scored by one matrix product.
 BATCH = 64
@@ -70,7 +70,7 @@ class Predictor:
         sample_rate: int | None = None,
         *,
         gender: Gender | None = None,
-        channel: int | None = None,
+        channel: int | str | None = None,
         by: ExampleUnit = "utterance",
         nj: int | None = None,
     ) -> Prediction | list[Prediction]:
@@ -81,6 +81,9 @@ class Predictor:
         """
         if gender not in (None, *GENDERS):
             raise VoxageError(f"gender must be 'f', 'm' or None, not {gender!r}.")
+        if by not in get_args(ExampleUnit):
+            raise VoxageError(f"by is {by!r}. {suggestion(str(by), get_args(ExampleUnit))}")
+        channel = channel_number(channel)
         if isinstance(audio, str | os.PathLike):
             found = self.predict([audio], gender=gender, channel=channel, by=by, nj=nj)
             return found if is_collection(os.fspath(audio)) else found[0]  # type: ignore[index]

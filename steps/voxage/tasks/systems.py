@@ -65,9 +65,13 @@ def train_family(task: FamilyTask) -> None:
     embeddings = [read_artifact(path, Embedding) for path in task.embedders]
     short_tiers = [read_artifact(each.output.path, Tier) for each in task.short_tiers]
     trainer = _trainer(task.data)
+    # New speech fits a UBM less well than its own frames, by about a unit per parameter (Akaike).
+    frames = trainer.examples.speech_seconds.sum() / embeddings[0].features.frame_shift
+    overfit = embeddings[0].ubm.parameter_count / min(float(frames), task.config.ubm.max_frames)
     for dimension, tier in trainer.train(task.config, task.reduction).items():
         path, fingerprint, settings = task.outputs[dimension]
-        model = Model(embeddings, System([*short_tiers, tier]), task.groups, task.training)
+        tiers = [each.tolerating(2 * overfit) for each in (*short_tiers, tier)]
+        model = Model(embeddings, System(tiers), task.groups, task.training)
         write_artifact(model, path, fingerprint, settings | trainer.summary(tier))
 
 
