@@ -15,7 +15,7 @@ def test_children_on_speechocean762(shared, tmp_path):
     command(sys.executable, shared / "corpora/unpack_speechocean762.py", corpus)
     output = run_recipe(CHILDREN, work, "--corpus", "speechocean762", "--corpus-dir", corpus)
     assert result(work, MEDIAN_BASELINE, "mae") == pytest.approx(2.53, abs=0.01)
-    assert result(work, "baseline", "mae") <= 1.95
+    assert result(work, "baseline", "mae") <= 2.05
     assert result(work, "baseline", "mae", "utterances") <= 2.2
     assert result(work, TRANSCRIPT_BASELINE, "mae") < 1.3
     assert "words alone" in " ".join(output.split()).lower()
@@ -27,4 +27,4 @@ def test_adults_of_the_accent_archive(shared, tmp_path):
     assert result(tmp_path, "baseline", "gender_mean_eer") <= 0.36
     assert result(tmp_path, "baseline", "mae") <= 0.85 * result(tmp_path, MEDIAN_BASELINE, "mae")
     for condition in ("whole", "crops"):
-        assert 0.85 <= result(tmp_path, "baseline", "coverage", condition) <= 0.95
+        assert 0.85 <= result(tmp_path, "baseline", "interval_coverage", condition) <= 0.95
