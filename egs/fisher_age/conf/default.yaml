@@ -32,6 +32,6 @@ classifier:
 regressor:
   name: svr
   kernel: rbf
-  grid: {C: [1, 10], gamma: [0.25, 0.5], epsilon: [0.05, 0.3]}
+  grid: {C: [3, 30], gamma: [0.05, 0.25], epsilon: [0.05, 0.3]}
 
 select_by: eer
