@@ -19,7 +19,7 @@ from voxage.data.groups import AgeGroups
 # Gender is easy to learn, so a sample and one value of C are enough.
 GENDER_EXAMPLES = 2000
 GENDER_CLASSIFIER = ClassifierSettings(grid={"C": [3.0]})
-USUAL_DEVIATIONS = 5.0
+USUAL_DEVIATIONS = 3.0
 
 
 class TierTrainer:
