@@ -1,6 +1,6 @@
 """How time and memory grow with jobs, hours and the length of a recording."""
 
-import os
+import shutil
 from itertools import cycle
 
 import numpy as np
@@ -58,7 +58,7 @@ def fisher_mock(corpora):
         speech = np.resize(soundfile.read(next(wavs)[0], dtype="int16")[0], CALL_SECONDS * 4000)
         return np.array_split(speech, int(CALL_SECONDS / 2 / TURN_SECONDS))
 
-    # Compressing is slow, so all calls are links to one. Only the tables tell them apart.
+    # Compressing is slow, so all calls are copies of one. Only the tables tell them apart.
     pair = turns(), turns()
     count = round(corpora.hours * 3600 / CALL_SECONDS)
     calls = [
@@ -68,10 +68,9 @@ def fisher_mock(corpora):
     write_fisher(root, calls)
     write_fisher(root / "one", calls[:1], shorten=True, transcripts=False)
     compressed = next((root / "one").rglob("*.sph")).rename(root / "call")
-    timed("rm -r one", root)
+    shutil.rmtree(root / "one")
     for path in root.rglob("*.sph"):
-        path.unlink()
-        os.link(compressed, path)
+        shutil.copyfile(compressed, path)
 
     recipe = (
         f"{locate('egs')}/fisher_age/run.sh --corpus fisher --corpus-dir {root} --work-dir {work}"

@@ -1,16 +1,23 @@
 """Timing whole processes."""
 
-import os
 import shlex
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 HAS_KALDI = shutil.which("compute-mfcc-feats") is not None
 NO_KALDI = "Kaldi is not on PATH, so there is no ratio"
+# A child's peak memory starts at its parent's, so a small process does the measuring.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stderr=subprocess.STDOUT)
+wall, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, wall, used.ru_maxrss / 1024, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 class Cost(NamedTuple):
@@ -27,20 +34,11 @@ class Cost(NamedTuple):
 
 def timed(line, cwd=None):
     """Run a shell command line, counting the CPU time of all that it starts."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        ["bash", "-o", "pipefail", "-ec", line],
-        cwd=cwd,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{line}\n{output[-3000:]}")
-    wall = time.perf_counter() - start
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, output)
+    command = [sys.executable, "-S", "-c", MEASURE, "bash", "-o", "pipefail", "-ec", line]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{line}\n{done.stdout[-3000:]}")
+    return Cost(*map(float, done.stderr.split()), done.stdout)
 
 
 def best_of(runs, line, cwd=None):
