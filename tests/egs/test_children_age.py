@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import subprocess
 import sys
 
 import kaldiio
@@ -206,12 +205,10 @@ def test_an_installed_plugin_joins_the_table_and_gives_a_usable_model(work, tmp_
     site.mkdir()
     env = {"PYTHONPATH": str(site)}
     shutil.copy(next((ROOT / "plugins/example").glob("*.py")), site)
-    # The slow tests install it with pip. This is the metadata that pip writes.
-    entry_points = subprocess.getoutput(f"grep -A1 entry-points {ROOT}/plugins/example/*.toml")
-    target = entry_points.split('"')[-2]
+    # The packaging tests install it with pip. This is the metadata that pip writes.
     (site / "example-1.dist-info").mkdir()
     (site / "example-1.dist-info/entry_points.txt").write_text(
-        f"[voxage.reducers]\npls = {target}\n[voxage.classifiers]\n"
+        "[voxage.reducers]\npls = voxage_pls:PLS\n[voxage.classifiers]\n"
         "ridge = sklearn.linear_model:Ridge\nlogistic = sklearn.linear_model:LogisticRegression\n"
     )
     settings = {"reducers": "[pls]", "dimensions": "[2, 500]"}

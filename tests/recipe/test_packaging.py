@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from support.recipes import SMALL, overrides
+
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("packaging")]
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -112,3 +114,25 @@ def test_a_new_recipe_works_after_other_ways_of_installing(source, tmp_path, way
     call("study/run.sh", "--stop-stage", "2", **options)
     assert list((tmp_path / "study/exp/features").rglob("*.h5"))
     assert str(ROOT) not in (tmp_path / "study/path.sh").read_text()
+
+
+def test_the_example_plugin_joins_a_finished_recipe_after_pip_install(wheel, source, tmp_path):
+    venv, study = tmp_path / "venv", tmp_path / "study"
+    install(venv, wheel)
+    options = {"cwd": tmp_path, "env": {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}}
+    call(venv / "bin/voxage", "new", study, "--from", "children_age", **options)
+    call(study / "run.sh", "--stop-stage", "4", *overrides(SMALL), **options)
+
+    example = source / "plugins/example"
+    call(*PIP, "--python", venv / "bin/python", "install", "--no-deps", "-e", example)
+    config = study / "conf/default.yaml"
+    text = config.read_text().replace("reducers: [none]", "reducers: [none, pls]")
+    config.write_text(text.replace("dimensions: [10]", "dimensions: [2, 4]"))
+    assert "pls-4" in call(study / "run.sh", "--stage", "5", **options)
+    assert "pls-4" in (study / "exp/report.html").read_text()
+    model = study / "exp/systems/pls-4/model.h5"
+    rows = call(
+        venv / "bin/voxage", "predict", "--by=speaker", model, study / "data/test", **options
+    )
+    assert all(4 < float(row.split("\t")[1]) < 18 for row in rows.splitlines()[1:])
+    assert len(rows.splitlines()) > 5
