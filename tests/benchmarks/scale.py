@@ -28,7 +28,7 @@ def _stages(data, nj=1):
 def jobs(corpora):
     data, out = corpora.data(8000), corpora.empty("jobs")
     for stage in (2, 3, 4):
-        one, two = (best_of(3, _stages(data, nj)[stage], out).wall for nj in (1, 2))
+        one, two = (best_of(2, _stages(data, nj)[stage], out).wall for nj in (1, 2))
         yield f"stage {stage}: {one:.1f} s with --nj 1, {two:.1f} s with --nj 2; {one / two:.2f}x"
 
 

@@ -1,6 +1,7 @@
 """The children's recipe, run as users run it. Each test works on a copy of one finished run."""
 
 import io
+import shlex
 import shutil
 import sys
 
@@ -97,7 +98,9 @@ def test_stage_3_reruns_without_the_features_and_with_other_jobs_to_the_same_res
     before = predictions(work)
     for name in ("ubm", "embedders", "vectors", "systems", "predictions"):
         shutil.rmtree(work / "exp" / name)
-    launcher = f"{sys.executable} {ROOT}/tests/support/kaldi_launcher.py --mem 1G"
+    launcher = shlex.join(
+        [sys.executable, f"{ROOT}/tests/support/kaldi_launcher.py", "--mem", "1G"]
+    )
     run_recipe(CHILDREN, work, "--stage", 3, "--nj", 1, "--cmd", launcher)
     assert stamps(work / "exp/features") == features
     assert predictions(work) == before

@@ -21,7 +21,7 @@ FRAMES_PER_BLOCK = 256  # A block's likelihoods stay in the second-level cache.
 FRAMES_PER_FLUSH = 16 * FRAMES_PER_BLOCK  # float32 sums over this many keep six digits.
 # OpenBLAS does not repack its operands for products of up to a million multiplications, so a
 # block is multiplied in slabs if that brings it under the limit.
-FRAMES_PER_SLAB, SMALL_PRODUCT = 32, 1_000_000
+SLAB_SIZES, SMALL_PRODUCT = (32, 16, 8), 1_000_000
 # A component is dropped from a frame if its log-likelihood is this far below the best one's.
 PRUNING_BEAM = 7.5
 _WORD = 64
@@ -54,7 +54,7 @@ def _multiply(
     monomials: np.ndarray, coefficients: np.ndarray, rows: int, scores: np.ndarray
 ) -> None:
     """Compute at least the first `rows` rows of the scores."""
-    slab = FRAMES_PER_SLAB if FRAMES_PER_SLAB * coefficients.size <= SMALL_PRODUCT else rows
+    slab = next((size for size in SLAB_SIZES if size * coefficients.size <= SMALL_PRODUCT), rows)
     rows, (terms, components) = _round_up(rows, slab), coefficients.shape
     np.matmul(
         monomials[:rows, :terms].reshape(-1, slab, terms),
