@@ -18,14 +18,13 @@ from typing import TYPE_CHECKING
 
 from voxage.data.corpus import Corpus
 from voxage.data.preparer import run_preparer
-from voxage.data.utterance import Gender, Source, Utterance
+from voxage.data.utterance import GENDERS, Source, Utterance
 from voxage.fingerprint import fingerprint
 from voxage.storage.atomic import replacing
 
 if TYPE_CHECKING:
     from voxage.config import Config
 
-GENDERS: tuple[Gender, ...] = ("f", "m")
 ADULT_AGE = 18
 
 

@@ -36,6 +36,7 @@ def measure_contours(waveforms: Iterable[np.ndarray], sample_rate: int) -> Conto
     settings = _settings(16000 if sample_rate >= 16000 else 8000)
     values, marks = np.zeros(0), np.zeros(0, bool)
     pieces = [Contours(values, values, values, np.zeros((0, BANDS)), marks, marks)]
+    to_bands = np.linalg.inv(_cosines())
     for waveform in waveforms:
         samples = soxr.resample(waveform, sample_rate, settings.sample_rate)
         features = extract([samples], settings)
@@ -43,7 +44,7 @@ def measure_contours(waveforms: Iterable[np.ndarray], sample_rate: int) -> Conto
         if len(spoken) == 0:
             continue
         frames = np.arange(spoken[0], spoken[-1] + 1)
-        bands = features.frames[frames] @ np.linalg.inv(_cosines())
+        bands = features.frames[frames] @ to_bands
         bands -= bands.max()
         loudness = np.log(np.exp(bands).sum(axis=1) + 1e-12)
         loud = np.quantile(loudness[features.speech[frames]], 0.95)
@@ -84,6 +85,7 @@ def _settings(sample_rate: int) -> FeatureSettings:
     )
 
 
+@cache
 def _cosines() -> np.ndarray:
     """The front end's own transform, (bands, cepstra), which is the same at either rate."""
     return cepstral_transform(_settings(8000))[:BANDS].astype(np.float64)

@@ -11,6 +11,7 @@ import numpy as np
 from voxage.errors import VoxageError, listing
 from voxage.gmm.estimate import PARAMETERS, em_adapt, map_adapt
 from voxage.gmm.model import Gmm
+from voxage_plugins.embedders._standardise import spread_sample
 
 if TYPE_CHECKING:
     from voxage.example import Example
@@ -64,8 +65,7 @@ class Supervector:
     def fit(self, examples: Sequence[Example]) -> Self:
         self.part_scales_ = np.ones(len(self.parts))
         if len(self.parts) > 1 and len(examples) > 1:
-            chosen = np.linspace(0, len(examples) - 1, min(len(examples), EXAMPLES_FOR_SCALES))
-            sample = [self._parts_of(examples[round(index)]) for index in chosen]
+            sample = list(map(self._parts_of, spread_sample(examples, EXAMPLES_FOR_SCALES)))
             spreads = np.array([np.var(part, axis=0).sum() for part in zip(*sample, strict=True)])
             # A part can be constant, as the one weight of a single Gaussian is.
             varied = spreads > 1e-20

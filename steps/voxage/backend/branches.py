@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxage.backend.kernels import Kernel
+from voxage.backend.kernels import Kernel, squared_norms
 
 SMALLEST_VARIANCE = 1e-20
 
@@ -25,8 +25,7 @@ class Branch:
 
     @cached_property
     def squared_norms(self) -> np.ndarray:
-        centred = self.vectors - self.mean
-        return np.einsum("ij,ij->i", centred, centred)
+        return squared_norms(self.vectors - self.mean)
 
     @cached_property
     def coordinates(self) -> np.ndarray:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxage.data.groups import AgeGroups, are_whole_years
+from voxage.data.utterance import GENDERS
 
 ANY_GENDER = "any"
-GENDERS = ("f", "m")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from voxage.backend.kernels import Kernel
+from voxage.backend.kernels import Kernel, squared_norms
 from voxage.plugins.fitted import Fitted
 
 
@@ -38,7 +38,7 @@ class KernelScorer:
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         products = vectors @ self.support.T
-        norms = np.einsum("ij,ij->i", vectors, vectors)
+        norms = squared_norms(vectors)
         scores = np.empty((len(vectors), len(self.columns)))
         for kernel in set(self.kernels):
             chosen = [used == kernel for used in self.kernels]

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from voxage.backend.backend import Backend
-from voxage.backend.labels import ANY_GENDER, GENDERS
+from voxage.backend.labels import ANY_GENDER
+from voxage.data.utterance import GENDERS
 
 # Vectors are scored in blocks, which bounds the kernel matrices.
 BLOCK = 1024

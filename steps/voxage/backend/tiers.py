@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxage.backend.backend import Backend
-from voxage.backend.labels import GENDERS, Labels
+from voxage.backend.labels import Labels
 from voxage.backend.objectives import AgeObjective, GroupObjective, Objective
 from voxage.backend.reduction import Reduction
 from voxage.backend.system import Embedded, Tier
@@ -15,6 +15,7 @@ from voxage.backend.train import Dimension, train_backends
 from voxage.backend.training_set import TrainingSet
 from voxage.config.schema import ClassifierSettings, Config
 from voxage.data.groups import AgeGroups
+from voxage.data.utterance import GENDERS
 
 # Gender is easy to learn, so a sample and one value of C are enough.
 GENDER_EXAMPLES = 2000

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voxage.cli.launch import job_count
+from voxage.data.utterance import GENDERS
 
 if TYPE_CHECKING:
     from voxage.model import Model
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what gets one age; for audio files, the speaker is the folder",
     )
     parser.add_argument("--format", choices=["tsv", "json"], default="tsv")
-    parser.add_argument("--gender", choices=["f", "m"], help="for speakers whose input gives none")
+    parser.add_argument("--gender", choices=GENDERS, help="for speakers whose input gives none")
     parser.add_argument("--channel", metavar="A|B|N", help="the side of a call; N counts from 0")
     parser.add_argument("--nj", type=job_count, metavar="N", help="threads (default: one per core)")
     parser.add_argument(

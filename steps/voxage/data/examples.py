@@ -35,6 +35,10 @@ def group_examples(
     }
 
 
+def example_text(example: Iterable[Utterance]) -> str:
+    return " ".join(utterance.text for utterance in example if utterance.text)
+
+
 def _visits(utterances: Iterable[Utterance]) -> dict[tuple[str, float | None], str]:
     """Name each speaker's ages after the first of those that count as the same age."""
     names: dict[tuple[str, float | None], str] = {}

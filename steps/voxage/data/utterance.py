@@ -1,9 +1,10 @@
 """An utterance, and where its audio is."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Gender = Literal["f", "m"]
+GENDERS: tuple[Gender, ...] = get_args(Gender)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxage.data.examples import ExampleUnit, group_examples
+from voxage.data.examples import ExampleUnit, example_text, group_examples
 from voxage.data.utterance import Utterance
 from voxage.errors import VoxageError
 from voxage.evaluation.predictions import UTTERANCES, WHOLE, Predictions
@@ -43,7 +43,7 @@ class Baselines:
     def _from_words(self, labels: Predictions, unit: ExampleUnit) -> Predictions:
         from voxage.evaluation.transcripts import predict_from_words
 
-        train = [each for each in group_examples(self.train, unit).values() if _text(each)]
+        train = [each for each in group_examples(self.train, unit).values() if example_text(each)]
         test = group_examples(self.test, unit)
         known = np.array([name in test for name in labels.id])
         if not known.any():
@@ -53,10 +53,10 @@ class Baselines:
             )
         labels = labels.take(known)
         predicted = predict_from_words(
-            [_text(example) for example in train],
+            [example_text(example) for example in train],
             _ages(train),
             np.array([example[0].speaker for example in train]),
-            [_text(test[name]) for name in labels.id],
+            [example_text(test[name]) for name in labels.id],
             self.seed,
         )
         return replace(labels, predicted_age=predicted)
@@ -64,7 +64,3 @@ class Baselines:
 
 def _ages(examples: Sequence[Sequence[Utterance]]) -> np.ndarray:
     return np.array([example[0].age for example in examples], dtype=float)
-
-
-def _text(example: Sequence[Utterance]) -> str:
-    return " ".join(utterance.text for utterance in example if utterance.text)

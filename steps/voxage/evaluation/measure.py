@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voxage.data.groups import AgeGroups
+from voxage.data.utterance import GENDERS
 from voxage.evaluation import calibration, resampled
 from voxage.evaluation.bootstrap import Resamples
 from voxage.evaluation.metrics import ratio
 from voxage.evaluation.predictions import Predictions
 from voxage.evaluation.results import ALL
 
-GENDERS = ("f", "m")
 SPEECH_EDGES = (0, 2, 4, 8, 15, 30, 60, 120, 240, np.inf)
 MONTHS = 12
 

@@ -30,12 +30,12 @@ def check_plugins(plan: Plan) -> None:
             for branch in family.branches
         ]
         build_plugin("reducer", family.reducer.name, family.reducer.parameters, seed=config.seed)
-        heads = [head for head in (config.regressor, config.classifier) if head]
-        estimators = [each.estimator for head in heads for each in candidates(head, config.seed)]
-        for head, wanted in ((config.regressor, is_regressor), (config.classifier, is_classifier)):
-            if head and not wanted(candidates(head, config.seed)[0].estimator):
-                role = "regressor" if wanted is is_regressor else "classifier"
-                raise VoxageError(f"{role} names '{head.name}', which is not a {role}.")
+        estimators = []
+        for role, suits in (("regressor", is_regressor), ("classifier", is_classifier)):
+            if head := getattr(config, role):
+                estimators += [each.estimator for each in candidates(head, config.seed)]
+                if not suits(estimators[-1]):
+                    raise VoxageError(f"{role} names '{head.name}', which is not a {role}.")
         kernels = [
             each.kernel_function() for each in estimators if hasattr(each, "kernel_function")
         ]

@@ -14,6 +14,7 @@ from voxage.config.schema import Config
 from voxage.config.validate import validate
 from voxage.console import say
 from voxage.data.corpus_info import read_corpus_info
+from voxage.data.examples import example_text
 from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
 from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
 from voxage.evaluation.transcripts import predict_from_words
@@ -92,10 +93,7 @@ def _systems(
 def _baselines(train: Dataset, test: Dataset, seed: int) -> dict[str, np.ndarray]:
     labels = train.labels(list(train.examples))
     found = {MEDIAN_BASELINE: np.full(len(test.examples), np.median(labels.ages))}
-    known, new = (
-        [" ".join(each.text for each in example if each.text) for example in data.examples.values()]
-        for data in (train, test)
-    )
+    known, new = (list(map(example_text, data.examples.values())) for data in (train, test))
     if all(known):
         predicted = predict_from_words(known, labels.ages, labels.speakers, new, seed)
         found[TRANSCRIPT_BASELINE] = predicted

@@ -55,7 +55,7 @@ class Scoring:
 
     def write(self, folder: Path) -> None:
         """The manifest goes last: without it, the folder is not taken for finished."""
-        summaries, preferred = self.systems.summaries(), self.systems.preferred().path
+        summaries, preferred = self.systems.summaries, self.systems.preferred().path
         self._remove_earlier(folder)
         trained = [
             (family, dimension, output.path)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,7 @@ class Systems:
         run_tasks(train_family, families, name="train_systems", launch=launch, costs=costs)
         require_fresh(5, self.models)
 
+    @cached_property
     def summaries(self) -> dict[Path, dict[str, Any]]:
         """Each model's settings and cross-validation results."""
         require_fresh(5, self.models)
@@ -82,8 +84,8 @@ class Systems:
         return found
 
     def preferred(self) -> Output:
-        summaries, criterion = self.summaries(), f"cv_{self.plan.config.select_by}"
-        return min(self.models, key=lambda model: summaries[model.path][criterion])
+        criterion = f"cv_{self.plan.config.select_by}"
+        return min(self.models, key=lambda model: self.summaries[model.path][criterion])
 
     def copy_preferred(self, target: Path) -> None:
         model = self.preferred()

@@ -10,12 +10,11 @@ from typing import Any, get_args
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from voxage.backend.labels import GENDERS
 from voxage.backend.system import Embedded
 from voxage.data.audio import AudioError, conform
 from voxage.data.examples import ExampleUnit
 from voxage.data.settings import DataSettings
-from voxage.data.utterance import Gender
+from voxage.data.utterance import GENDERS, Gender
 from voxage.embedding import embed
 from voxage.errors import VoxageError, suggestion
 from voxage.extraction import AudioFiles, extract_sources

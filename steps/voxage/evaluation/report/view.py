@@ -107,7 +107,9 @@ class View:
         if not interval or result.low is None or result.high is None:
             return Cell(text)
         low, high = (format_value(metric, end).rstrip("%") for end in (result.low, result.high))
-        is_change = "_minus_" in metric and (result.low > 0 or result.high < 0)
+        is_change = "_minus_" in metric and (
+            result.is_clearly_positive or result.is_clearly_negative
+        )
         is_better = (result.value > 0) == metric.startswith("recall")
         sign = ("better" if is_better else "worse") if is_change else ""
         return Cell(text, f"{low}, {high}" if low != high else "", sign=sign)
