@@ -12,22 +12,22 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError
 from voxage.data.ages import parse_age
 from voxage.data.corpus import Corpus
 from voxage.data.preparer import run_preparer
 from voxage.data.release import csv_rows, files_named, walk_files
 from voxage.data.utterance import Gender, Source, Utterance
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 COLUMNS = ("filename", "age", "sex", "file_missing?")
 RELEASE_WIDTH = 12
 GENDERS: dict[str, Gender] = {"female": "f", "famale": "f", "male": "m"}
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     files = list(walk_files(corpus_dir))
     table = files_named(files, r"(speakers_all)\.csv").get("speakers_all")
     recordings = files_named(files, r"(.+)\.(?:mp3|ogg|wav|flac|opus|m4a)")

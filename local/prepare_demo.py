@@ -16,19 +16,19 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.atomic import replacing
+from voxage.base.fingerprint import fingerprint
 from voxage.data.corpus import Corpus
 from voxage.data.preparer import run_preparer
 from voxage.data.utterance import GENDERS, Source, Utterance
-from voxage.fingerprint import fingerprint
-from voxage.storage.atomic import replacing
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 ADULT_AGE = 18
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     import numpy as np
 
     from voxage.data.voices import make_voice, speak
@@ -64,7 +64,7 @@ def prepare(corpus_dir: Path, config: "Config") -> Corpus:
     )
 
 
-def age_spans(config: "Config", usual: tuple[float, float]) -> list[tuple[float, float]]:
+def age_spans(config: "CorpusConfig", usual: tuple[float, float]) -> list[tuple[float, float]]:
     """The ages to draw from in each group, with the open-ended groups cut to the usual ages."""
     low, high = config.data.age_range
     edges = [edge for edge in config.group_edges if low < edge < high]

@@ -16,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError
 from voxage.data.ages import MAX_AGE
 from voxage.data.calls import CallSide, Turn, side_utterances
 from voxage.data.corpus import Corpus
@@ -23,10 +24,9 @@ from voxage.data.preparer import run_preparer
 from voxage.data.release import csv_rows, files_named, walk_files
 from voxage.data.text import read_text
 from voxage.data.utterance import Gender
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 BAD_AUDIO = {"00446", "01243", "06716"}
 # In calldata, a side's PIN is followed by its audited sex and dialect, such as "m.a".
@@ -35,7 +35,7 @@ GENDERS: dict[str, Gender] = {"f": "f", "m": "m"}
 TURN = re.compile(r"^\s*(\d+\.?\d*)\s+(\d+\.?\d*)\s+([AB]):(.*)", re.MULTILINE)
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     # bbn_orig has transcripts of the same names in another format.
     files = [path for path in walk_files(corpus_dir) if "bbn_orig" not in path.parts]
     audio = files_named(files, r"fe_03_(\d{5})\.(?:wav|flac)")

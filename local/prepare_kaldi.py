@@ -11,16 +11,16 @@ Example:
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
 from voxage.data.datadir import LABEL_FILES, read_data_dir
 from voxage.data.preparer import run_preparer
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     if (corpus_dir / "wav.scp").is_file():
         label_files = [corpus_dir / name for name in LABEL_FILES]
         return Corpus(read_data_dir(corpus_dir), label_files=label_files)

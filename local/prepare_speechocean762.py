@@ -15,18 +15,18 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
 from voxage.data.datadir import LABEL_FILES, read_data_dir
 from voxage.data.preparer import run_preparer
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 URL = "https://www.openslr.org/resources/101/speechocean762.tar.gz"
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     if (corpus_dir / "speechocean762").is_dir():
         corpus_dir /= "speechocean762"
     if missing := [name for name in ("WAVE", "train", "test") if not (corpus_dir / name).is_dir()]:
@@ -46,7 +46,7 @@ def prepare(corpus_dir: Path, config: "Config") -> Corpus:
 
 
 def download(data_root: Path) -> Path:
-    from voxage.data.download import cache_folder, fetch_archive
+    from voxage.base.download import cache_folder, fetch_archive
 
     url = os.environ.get("VOXAGE_SPEECHOCEAN762_URL", URL)
     return fetch_archive(url, cache_folder() / "speechocean762")

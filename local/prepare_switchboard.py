@@ -16,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError
 from voxage.data.ages import MAX_AGE
 from voxage.data.calls import CallSide, Turn, side_utterances
 from voxage.data.corpus import Corpus
@@ -23,10 +24,9 @@ from voxage.data.preparer import run_preparer
 from voxage.data.release import csv_rows, files_named, walk_files
 from voxage.data.text import read_text
 from voxage.data.utterance import Gender
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 NEARLY_EMPTY = {("2167", "B")}
 CALLER_COLUMNS = {"A": 2, "B": 3}
@@ -34,7 +34,7 @@ GENDERS: dict[str, Gender] = {"FEMALE": "f", "MALE": "m"}
 TURN = re.compile(r"^\S+[ \t]+(\d+\.?\d*)[ \t]+(\d+\.?\d*)(.*)", re.MULTILINE)
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     files = list(walk_files(corpus_dir))
     audio = files_named(files, r"sw0?(\d{4})\.(?:wav|flac)")
     audio |= files_named(files, r"sw0?(\d{4})\.sph")

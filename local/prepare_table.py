@@ -12,15 +12,15 @@ Example:
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
 from voxage.data.preparer import run_preparer
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 
-def prepare(corpus_dir: Path, config: "Config") -> Corpus:
+def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     from voxage.data.table import read_table_corpus
 
     table = find_table(corpus_dir) if corpus_dir.is_dir() else corpus_dir

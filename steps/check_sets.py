@@ -7,7 +7,8 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
 
 
 def main() -> None:
@@ -16,9 +17,9 @@ def main() -> None:
     parser.add_argument("test_data", type=Path, help="data directory to test on")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.feasibility import check_sets
-    from voxage.pipeline.plan import Plan
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.feasibility import check_sets
+    from voxage.stages.plan import Plan
 
     config = config_of(args)
     sets = [Dataset(path, config.data) for path in (args.train_data, args.test_data)]

@@ -10,8 +10,9 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options, job_count, launch_of
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
+from voxage.jobs.options import add_launch_options, job_count, launch_of
 
 
 def main() -> None:
@@ -23,9 +24,9 @@ def main() -> None:
     parser.add_argument("folds", type=Path, help="folder for the folds' models")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.nested import COLUMNS, nested_results
-    from voxage.storage.tsv import format_tsv
+    from voxage.base.tsv import format_tsv
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.nested import COLUMNS, nested_results
 
     config = config_of(args)
     dataset, launch = Dataset(args.data, config.data), launch_of(args, args.folds / "log")

@@ -10,7 +10,8 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="table to write")
     args = parser.parse_args()
 
-    from voxage.console import say
+    from voxage.base.console import say
     from voxage.data.datadir import check_disjoint, read_data_dir
     from voxage.evaluation.baselines import Baselines
     from voxage.evaluation.experiment import evaluate

@@ -9,7 +9,8 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
 
 
 def main() -> None:
@@ -19,10 +20,10 @@ def main() -> None:
     parser.add_argument("archive", type=Path, help="ark file to write")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.plan import front_end_name
-    from voxage.storage.exchange import write_kaldi_archive
-    from voxage.storage.features import FeatureReader
+    from voxage.data.exchange import write_kaldi_archive
+    from voxage.features.store import FeatureReader
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.plan import front_end_name
 
     config = config_of(args)
     featured = Dataset(args.data, config.data).featured(

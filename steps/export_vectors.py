@@ -9,7 +9,8 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
 
 
 def main() -> None:
@@ -23,12 +24,12 @@ def main() -> None:
 
     import numpy as np
 
-    from voxage.errors import VoxageError, suggestion
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.plan import Plan
-    from voxage.pipeline.vectors import stored_vectors
-    from voxage.storage.exchange import write_kaldi_archive, write_libsvm
-    from voxage.storage.vectors import WHOLE, read_view
+    from voxage.base.errors import VoxageError, suggestion
+    from voxage.data.exchange import write_kaldi_archive, write_libsvm
+    from voxage.embed.store import WHOLE, read_view
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.plan import Plan
+    from voxage.stages.vectors import stored_vectors
 
     config = config_of(args)
     variants = {family.variant: family.branches for family in Plan(config).families}

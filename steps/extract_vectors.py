@@ -10,8 +10,9 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options, launch_of
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
+from voxage.jobs.options import add_launch_options, launch_of
 
 
 def main() -> None:
@@ -24,9 +25,9 @@ def main() -> None:
     parser.add_argument("vectors", type=Path, help="folder for this data directory's vectors")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.plan import Plan
-    from voxage.pipeline.vectors import make_vectors
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.plan import Plan
+    from voxage.stages.vectors import make_vectors
 
     config = config_of(args)
     dataset, launch = Dataset(args.data, config.data), launch_of(args, args.vectors / "log")

@@ -10,8 +10,9 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options, launch_of
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
+from voxage.jobs.options import add_launch_options, launch_of
 
 
 def main() -> None:
@@ -21,9 +22,9 @@ def main() -> None:
     parser.add_argument("features", type=Path, help="folder to add the features to")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.features import make_features
-    from voxage.pipeline.plan import Plan
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.features import make_features
+    from voxage.stages.plan import Plan
 
     config = config_of(args)
     datasets = [Dataset(path, config.data) for path in dict.fromkeys(args.data)]

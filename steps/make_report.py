@@ -7,7 +7,7 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.step import run_main, step_parser
+from voxage.base.command import run_main, step_parser
 
 
 def main() -> None:
@@ -19,13 +19,13 @@ def main() -> None:
 
     from rich.console import Console
 
-    from voxage.console import say
+    from voxage.base.atomic import write_text
+    from voxage.base.console import say
     from voxage.evaluation.manifest import MANIFEST_NAME, Manifest
     from voxage.evaluation.report.outline import brief_report, full_report
     from voxage.evaluation.report.render import print_report, to_html, to_markdown
     from voxage.evaluation.report.view import View
     from voxage.evaluation.results import read_results
-    from voxage.storage.atomic import write_text
 
     view = View(Manifest.read(args.predictions / MANIFEST_NAME), read_results(args.results))
     report = full_report(view, args.predictions)

@@ -8,7 +8,7 @@ Example: run_job.py exp/log/.make_mfcc.k3x9q1zw.partial/1.tasks
 
 from pathlib import Path
 
-from voxage.cli.step import run_main, step_parser
+from voxage.base.command import run_main, step_parser
 from voxage.jobs.worker import run_job
 
 

@@ -7,7 +7,7 @@ Example: run_recipe.py egs/children_age/run.sh --stage 3 --nj 4
 import argparse
 from pathlib import Path
 
-from voxage.cli.step import run_main, step_parser
+from voxage.base.command import run_main, step_parser
 from voxage.recipe.options import parse_options
 
 

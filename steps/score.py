@@ -11,8 +11,8 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.step import run_main, step_parser
-from voxage.cli.systems import add_training_arguments, systems_of
+from voxage.base.command import run_main, step_parser
+from voxage.stages.arguments import add_training_arguments, systems_of
 
 
 def main() -> None:
@@ -24,8 +24,8 @@ def main() -> None:
     parser.add_argument("predictions", type=Path, help="folder to write the predictions to")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.scoring import Scoring
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.scoring import Scoring
 
     systems = systems_of(args, args.systems)
     test = Dataset(args.test_data, systems.plan.config.data)

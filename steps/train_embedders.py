@@ -7,8 +7,9 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options, launch_of
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
+from voxage.jobs.options import add_launch_options, launch_of
 
 
 def main() -> None:
@@ -20,9 +21,9 @@ def main() -> None:
     parser.add_argument("embedders", type=Path, help="folder to write the embedders to")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.embedders import train_embedders
-    from voxage.pipeline.plan import Plan
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.embedders import train_embedders
+    from voxage.stages.plan import Plan
 
     config = config_of(args)
     dataset, launch = Dataset(args.data, config.data), launch_of(args, args.embedders / "log")

@@ -10,9 +10,9 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options, launch_of
-from voxage.cli.step import run_main, step_parser
-from voxage.cli.systems import add_training_arguments, systems_of
+from voxage.base.command import run_main, step_parser
+from voxage.jobs.options import add_launch_options, launch_of
+from voxage.stages.arguments import add_training_arguments, systems_of
 
 
 def main() -> None:

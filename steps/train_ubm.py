@@ -7,8 +7,9 @@ Example:
 
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options, launch_of
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_main, step_parser
+from voxage.config import config_of
+from voxage.jobs.options import add_launch_options, launch_of
 
 
 def main() -> None:
@@ -19,9 +20,9 @@ def main() -> None:
     parser.add_argument("ubm", type=Path, help="folder to write the UBM to")
     args = parser.parse_args()
 
-    from voxage.pipeline.dataset import Dataset
-    from voxage.pipeline.plan import Plan
-    from voxage.pipeline.ubm import train_ubms
+    from voxage.stages.dataset import Dataset
+    from voxage.stages.plan import Plan
+    from voxage.stages.ubm import train_ubms
 
     config = config_of(args)
     dataset, launch = Dataset(args.data, config.data), launch_of(args, args.ubm / "log")

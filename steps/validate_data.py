@@ -11,9 +11,9 @@ Example:
 from itertools import combinations
 from pathlib import Path
 
-from voxage.cli.step import run_main, step_parser
-from voxage.console import say
-from voxage.errors import VoxageError
+from voxage.base.command import run_main, step_parser
+from voxage.base.console import say
+from voxage.base.errors import VoxageError
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 
 if TYPE_CHECKING:
     from voxage.prediction.predictor import Predictor
@@ -14,8 +14,8 @@ __all__ = ["VoxageError", "load"]
 
 def load(path: str | PathLike[str]) -> "Predictor":
     """Open a model file, such as a recipe's exp/model.h5, to predict ages with it."""
-    from voxage.model import Model
+    from voxage.base.records import read_artifact
+    from voxage.model.model import Model
     from voxage.prediction.predictor import Predictor
-    from voxage.storage.artifacts import read_artifact
 
     return Predictor(read_artifact(Path(path), Model))

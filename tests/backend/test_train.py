@@ -4,36 +4,38 @@ from sklearn.svm import SVC, SVR
 
 from support.vectors import generated
 from voxage.backend.branches import Branch
+from voxage.backend.durations import BandTrainer
 from voxage.backend.labels import Labels
 from voxage.backend.objectives import GroupObjective, candidates
 from voxage.backend.reduction import Reduced, Reduction
-from voxage.backend.system import Embedded, System
-from voxage.backend.tiers import TierTrainer
+from voxage.backend.settings import ClassifierSettings, RegressorSettings
+from voxage.backend.system import System
 from voxage.backend.train import cross_validate
 from voxage.backend.training_set import TrainingSet
-from voxage.config.schema import ClassifierSettings, Config, RegressorSettings
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
+from voxage.config import Config
+from voxage.embed.embeddings import Embeddings
 
 SUPERVISED = ["spca", "wppca", "kernel_wppca"]
 
 
 def train(examples, labels, reduction=None, **settings):
     config = Config(**{"group_edges": [26, 55]} | settings)
-    trainer = TierTrainer(examples, labels, config.gender_dependent, config.folds, config.seed)
+    trainer = BandTrainer(examples, labels, config.gender_dependent, config.folds, config.seed)
     return trainer.train(config, reduction or Reduction())
 
 
-def estimate(tier, examples, genders=None):
+def estimate(band, examples, genders=None):
     genders = np.full(len(examples), "") if genders is None else genders
-    return System([tier]).estimate(examples, genders)
+    return System([band]).estimate(examples, genders)
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_a_back_end_matches_scikit_learn_on_the_raw_vectors(kernel):
     (examples, labels), (new, _) = generated(90, 200), generated(30, 200, seed=1)
     fixed = {"kernel": kernel, "C": 2.0, "gamma": 0.5}
-    tier = train(examples, labels, regressor=fixed | {"epsilon": 0.1}, classifier=fixed)[None]
-    found = estimate(tier, new)
+    band = train(examples, labels, regressor=fixed | {"epsilon": 0.1}, classifier=fixed)[None]
+    found = estimate(band, new)
 
     vectors, ages = examples.branches[0], labels.ages
     mean, length = vectors.mean(axis=0), np.sqrt(vectors.var(axis=0).sum())
@@ -49,7 +51,7 @@ def test_a_back_end_matches_scikit_learn_on_the_raw_vectors(kernel):
 
 def test_one_against_one_averages_each_groups_pairwise_scores():
     (examples, labels), (new, _) = generated(90, 30), generated(30, 30, seed=1)
-    tier = train(examples, labels, classifier={"strategy": "one_against_one", "C": 1.0})[None]
+    band = train(examples, labels, classifier={"strategy": "one_against_one", "C": 1.0})[None]
     vectors, groups = examples.branches[0], np.digitize(labels.ages, [26, 55])
     length = np.sqrt(vectors.var(axis=0).sum())
 
@@ -60,7 +62,7 @@ def test_one_against_one_averages_each_groups_pairwise_scores():
         return machine.decision_function(new.branches[0] / length)
 
     expected = (margin(1, 0) + margin(1, 2)) / 2
-    assert estimate(tier, new).scores[:, 1] == pytest.approx(expected, abs=0.01)
+    assert estimate(band, new).scores[:, 1] == pytest.approx(expected, abs=0.01)
 
 
 def test_coordinates_keep_inner_products_despite_duplicates_and_a_large_mean():
@@ -89,11 +91,15 @@ def test_sharing_coordinates_and_decompositions_changes_nothing(name):
 def test_an_affine_reducer_is_stored_as_axes_that_do_the_same(name):
     (examples, labels), (new, _) = generated(60, 150), generated(9, 150, seed=1)
     reduction, vectors = Reduction(name, dimensions=[4, 9]), examples.branches[0]
-    (space,) = train(examples, labels, reduction, classifier=False)[4].backends["any"].spaces
+    (subsystem,) = (
+        train(examples, labels, reduction, classifier=False)[4].backends["any"].subsystems
+    )
     _, (direct,) = next(reduction.sweep([Branch(vectors)], labels.ages, np.ones(60, bool), None))
     expected = direct.reducer.estimator.transform(new.branches[0])[:, :4] - direct.branch.mean
-    assert isinstance(space.maps[0].reducer, np.ndarray)
-    assert space.join(new.branches) == pytest.approx(expected * space.maps[0].scale, abs=1e-4)
+    assert isinstance(subsystem.maps[0].reducer, np.ndarray)
+    assert subsystem.join(new.branches) == pytest.approx(
+        expected * subsystem.maps[0].scale, abs=1e-4
+    )
 
 
 class FittedOutsideTheFolds(Reduction):
@@ -141,8 +147,8 @@ def test_a_speakers_other_examples_do_not_help_cross_validation():
 def test_a_thin_group_works(strategy, seniors):
     examples, labels = generated(80, 20)
     rows = (labels.ages < 55) | (np.cumsum(labels.ages >= 55) <= seniors)
-    tier = train(examples[rows], labels[rows], classifier={"strategy": strategy})[None]
-    assert estimate(tier, examples).probabilities.sum(axis=1) == pytest.approx(1)
+    band = train(examples[rows], labels[rows], classifier={"strategy": strategy})[None]
+    assert estimate(band, examples).probabilities.sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("sizes", [(3, 3, 1, 3, 4), (13, 12, 2, 12, 19)])
@@ -151,8 +157,8 @@ def test_thin_groups_give_no_confidence_on_pure_noise(sizes, seed):
     examples, labels = generated(sum(sizes), 2000, seed, signal=0)
     labels = Labels(np.repeat([6.0, 7, 8, 9, 12], sizes), labels.speakers, labels.genders)
     classifier = {"strategy": "one_against_one", "priors": "equal"}
-    tier = train(examples, labels, group_edges=[7, 8, 9, 11], classifier=classifier)[None]
-    found = estimate(tier, generated(100, 2000, seed + 9, signal=0)[0])
+    band = train(examples, labels, group_edges=[7, 8, 9, 11], classifier=classifier)[None]
+    found = estimate(band, generated(100, 2000, seed + 9, signal=0)[0])
     largest_share = max(sizes) / sum(sizes)
     assert found.probabilities.max(axis=1).mean() < largest_share + 0.1
     assert found.groups.tolist() == found.scores.argmax(axis=1).tolist()
@@ -160,18 +166,18 @@ def test_thin_groups_give_no_confidence_on_pure_noise(sizes, seed):
 
 def test_gender_is_used_when_given_and_inferred_when_not():
     (examples, labels), (new, truth) = generated(120, 20), generated(40, 20, seed=1)
-    tier = train(examples, labels, gender_dependent=True)[None]
-    inferred, given = estimate(tier, new), estimate(tier, new, truth.genders)
+    band = train(examples, labels, gender_dependent=True)[None]
+    inferred, given = estimate(band, new), estimate(band, new, truth.genders)
     assert inferred.genders.tolist() == truth.genders.tolist()
     assert inferred.ages == pytest.approx(given.ages)
-    assert estimate(tier, new, np.full(40, "f")).genders.tolist() == ["f"] * 40
+    assert estimate(band, new, np.full(40, "f")).genders.tolist() == ["f"] * 40
 
 
-def test_short_speech_goes_to_the_short_tier_and_gets_a_wider_interval():
+def test_short_speech_goes_to_the_short_band_and_gets_a_wider_interval():
     short = train(*generated(150, 20, signal=0.3, speech_seconds=2))[None]
     whole = train(*generated(150, 20, signal=2, speech_seconds=40))[None]
     vector = np.zeros((2, 20), np.float32)
-    examples = Embedded([vector], np.array([3.0, 25.0]), np.array([0.0, -30.0]))
+    examples = Embeddings([vector], np.array([3.0, 25.0]), np.array([0.0, -30.0]))
     found = System([short, whole]).estimate(examples, np.full(2, ""))
     widths = found.ages[:, 2] - found.ages[:, 1]
     assert widths[0] > 2 * widths[1]
@@ -193,9 +199,11 @@ def test_fusion_gives_the_weight_to_the_branch_that_knows_age():
 
 def test_a_branch_shorter_than_the_dimension_passes_the_reducer_unchanged():
     (long, labels), (short, _) = generated(60, 100), generated(60, 5)
-    tier = train(Embedded.side_by_side([long, short]), labels, Reduction("pca", dimensions=[8]))[8]
-    (space,) = tier.backends["any"].spaces
-    assert [len(each.mean) for each in space.maps] == [8, 5]
+    band = train(Embeddings.side_by_side([long, short]), labels, Reduction("pca", dimensions=[8]))[
+        8
+    ]
+    (subsystem,) = band.backends["any"].subsystems
+    assert [len(each.mean) for each in subsystem.maps] == [8, 5]
 
 
 def test_the_grid_leaves_out_what_is_fixed_or_has_no_effect():

@@ -6,18 +6,18 @@ from functools import cache
 import numpy as np
 
 from benchmarks.timing import best_of, ratio, timed, workload
-from voxage.backend.system import Embedded
+from voxage.base.locate import locate
+from voxage.base.records import write_artifact
 from voxage.config import load_config
-from voxage.embedding import Embedding
+from voxage.embed.embeddings import Embeddings
+from voxage.embed.extractor import Extractor
+from voxage.embed.store import WHOLE, Rows, Views, write_shard
 from voxage.gmm.model import Gmm
-from voxage.locate import locate
-from voxage.pipeline.dataset import Dataset
-from voxage.pipeline.plan import Plan
-from voxage.pipeline.vectors import shard_outputs
 from voxage.plugins.fitted import Fitted
 from voxage.plugins.registry import build_plugin
-from voxage.storage.artifacts import write_artifact
-from voxage.storage.vectors import WHOLE, Rows, Views, write_shard
+from voxage.stages.dataset import Dataset
+from voxage.stages.plan import Plan
+from voxage.stages.vectors import shard_outputs
 
 GROUPS = {(18, 26): 1250, (26, 55): 1400, (55, 81): 750}
 COUNT, DIMENSION, FACTORS = sum(GROUPS.values()), 13_312, 200
@@ -52,7 +52,7 @@ def paper_size(corpora):
     embedder = Fitted(
         "embedder", "supervector", build_plugin("embedder", "supervector", {}, seed=0)
     )
-    embedding = Embedding(config.features, ubm, "", embedder, 240.0)
+    embedding = Extractor(config.features, ubm, "", embedder, 240.0)
     write_artifact(embedding, work / f"embedders/{branch.name}.h5", "generated", {})
     for name in ("train", "test"):
         ids = _write_labels(work / name, np.load(data / f"{name}_ages.npy"))
@@ -63,7 +63,9 @@ def paper_size(corpora):
             "shards": 1,
             "skipped": 0,
         }
-        embedded = Embedded([np.load(data / f"{name}.npy")], np.full(COUNT, 240.0), np.zeros(COUNT))
+        embedded = Embeddings(
+            [np.load(data / f"{name}.npy")], np.full(COUNT, 240.0), np.zeros(COUNT)
+        )
         (output,) = shard_outputs(work / f"vectors_{name}" / branch.name, settings)
         write_shard({WHOLE: Rows(ids, ids, embedded)}, *output)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import soundfile
 
-from voxage.data.audio import AUDIO_SUFFIXES
+from voxage.audio.recording import AUDIO_SUFFIXES
 
 
 @dataclass(frozen=True, eq=False)

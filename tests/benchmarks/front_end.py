@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmarks.timing import HAS_KALDI, NO_KALDI, best_of, ratio, timed, workload
 from benchmarks.workloads import load_gmm
+from voxage.base.locate import locate
 from voxage.config import load_config
-from voxage.example import Example
+from voxage.embed.example import Example
 from voxage.gmm.model import Gmm
 from voxage.gmm.statistics import accumulate
-from voxage.locate import locate
 
 UBM_FRAMES = 200_000
 PEER_FRAMES = 500_000

@@ -8,7 +8,7 @@ import soundfile
 
 from benchmarks.timing import best_of, timed
 from support.mock_corpora import Caller, write_fisher
-from voxage.locate import locate
+from voxage.base.locate import locate
 
 FISHER = f"--config {locate('egs')}/fisher_age/conf/default.yaml"
 CALL_SECONDS, TURN_SECONDS = 600, 3.5

@@ -1,7 +1,7 @@
 """What users wait for at the prompt."""
 
 from benchmarks.timing import best_of, timed, workload
-from voxage.locate import locate
+from voxage.base.locate import locate
 
 
 def predict(corpora):

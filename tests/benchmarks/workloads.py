@@ -53,13 +53,13 @@ def sklearn_statistics(frames, gmm):
 def train_svms(data, output):
     from pathlib import Path
 
-    from voxage.backend.backend import Backend, BranchMap, Space
+    from voxage.backend.backend import Backend, BranchMap, Subsystem
     from voxage.backend.branches import Branch, Joined
     from voxage.backend.objectives import GroupObjective
+    from voxage.backend.settings import ClassifierSettings
     from voxage.backend.solve import train_scorers
-    from voxage.backend.system import Tier
-    from voxage.config.schema import ClassifierSettings
-    from voxage.storage.artifacts import write_artifact
+    from voxage.backend.system import DurationBand
+    from voxage.base.records import write_artifact
 
     branch, groups = Branch(np.load(f"{data}/train.npy")), np.load(f"{data}/groups.npy")
     objective = GroupObjective(
@@ -67,18 +67,20 @@ def train_svms(data, output):
     )
     joined = Joined([branch], np.ones(1), np.ones(len(groups), bool))
     chosen = {n: (objective.candidates[0], each) for n, each in enumerate(objective.problems)}
-    space = Space([BranchMap(None, branch.mean, joined.scales[0])], train_scorers(chosen, joined))
-    tier = Tier(0.0, (0.0, 0.0), {"any": Backend([space], None, None, {}, {})}, None)
+    space = Subsystem(
+        [BranchMap(None, branch.mean, joined.scales[0])], train_scorers(chosen, joined)
+    )
+    tier = DurationBand(0.0, (0.0, 0.0), {"any": Backend([space], None, None, {}, {})}, None)
     write_artifact(tier, Path(output), "", {})
 
 
 def score_svms(data, model):
     from pathlib import Path
 
-    from voxage.backend.system import Tier
-    from voxage.storage.artifacts import read_artifact
+    from voxage.backend.system import DurationBand
+    from voxage.base.records import read_artifact
 
-    backend = read_artifact(Path(model), Tier).backends["any"]
+    backend = read_artifact(Path(model), DurationBand).backends["any"]
     np.save(f"{data}/scores.npy", backend.score(backend.reduce([np.load(f"{data}/test.npy")])))
 
 

@@ -6,12 +6,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from voxage.base.configuration.layers import flatten, read_layers
+from voxage.base.configuration.merge import merge
+from voxage.base.configuration.parse import dump_yaml, parse_yaml
+from voxage.base.configuration.validate import validate
+from voxage.base.errors import VoxageError
 from voxage.config import Config, load_config
-from voxage.config.layers import flatten, read_layers
-from voxage.config.merge import merge
-from voxage.config.parse import dump_yaml, parse_yaml
-from voxage.config.validate import validate
-from voxage.errors import VoxageError
 
 CLEAN = "# Réglages\nseed: 3\nubm:\n  components: 8\ngroup_edges: [7, 9.5]\n"
 
@@ -79,7 +79,9 @@ def test_a_variant_keeps_its_nulls_and_can_itself_be_dropped(write):
 
 def test_extends_looks_beside_the_file_then_in_the_shared_folder(write, tmp_path, monkeypatch):
     (tmp_path / "shared").mkdir()
-    monkeypatch.setattr("voxage.config.layers.locate", lambda folder: tmp_path / "shared")
+    monkeypatch.setattr(
+        "voxage.base.configuration.layers.locate", lambda folder: tmp_path / "shared"
+    )
     write("seed: 1", "shared/near.yaml")
     write("seed: 2", "near.yaml")
     write("folds: 3\nubm: {components: 2}", "shared/a.yaml")

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from voxage.base.errors import VoxageError
 from voxage.data.datadir import LABEL_FILES, check_disjoint, read_data_dir, write_data_dir
 from voxage.data.ids import with_kaldi_ids
 from voxage.data.utterance import Source, Utterance
-from voxage.errors import VoxageError
 
 FILES = {
     "wav.scp": "r1 /a/Jürgen 1.wav\nr2 sox /b.wav -t wav - |\n",

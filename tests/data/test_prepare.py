@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from voxage.base.errors import VoxageError
 from voxage.config import load_config
 from voxage.data.corpus import Corpus
 from voxage.data.corpus_info import read_corpus_info, stale_reason
@@ -12,7 +13,6 @@ from voxage.data.datadir import read_data_dir, write_data_dir
 from voxage.data.prepare import write_sets, write_ubm_set
 from voxage.data.split import cell_of
 from voxage.data.utterance import Source, Utterance
-from voxage.errors import VoxageError
 
 EDGES = [26, 55]
 

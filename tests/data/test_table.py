@@ -13,9 +13,9 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import Table, TableCell, TableRow
 from odf.text import P
 
+from voxage.base.errors import VoxageError
 from voxage.data.settings import DataSettings
 from voxage.data.table import read_table, read_table_corpus
-from voxage.errors import VoxageError
 
 FILES = ["04 first.wav", "Zoë.WAV", "class 2/09.flac"]
 LABELS = [("04", 5.5, "m"), ("05", 8.25, "f"), ("09", 11.83, "f")]

@@ -22,10 +22,10 @@ from support.recipes import (
     run_recipe,
     stamps,
 )
+from voxage.base.tsv import read_tsv
 from voxage.data.datadir import read_data_dir
+from voxage.embed.store import read_view
 from voxage.evaluation.results import MEDIAN_BASELINE
-from voxage.storage.tsv import read_tsv
-from voxage.storage.vectors import read_view
 
 pytestmark = pytest.mark.xdist_group("children")
 

@@ -12,7 +12,7 @@ from support.experiments import (
     telling_text,
     write_experiment,
 )
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.evaluation.baselines import Baselines
 from voxage.evaluation.experiment import evaluate
 from voxage.evaluation.predictions import Predictions

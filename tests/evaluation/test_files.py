@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.experiments import CHILDREN, make_predictions, make_utterances, sweep
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.evaluation.manifest import Manifest, SetSize
 from voxage.evaluation.predictions import Predictions
 

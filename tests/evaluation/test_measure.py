@@ -9,11 +9,11 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from support.experiments import ADULTS, CHILDREN, make_predictions, make_utterances
+from voxage.backend.metrics import equal_error_rate, mean_absolute_error
 from voxage.evaluation import resampled
 from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
 from voxage.evaluation.calibration import calibration_error, reliability
 from voxage.evaluation.measure import measure
-from voxage.evaluation.metrics import equal_error_rate, mean_absolute_error
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

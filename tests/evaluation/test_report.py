@@ -23,8 +23,10 @@ from support.experiments import (
     telling_text,
     write_experiment,
 )
+from voxage.base.errors import VoxageError
+from voxage.base.locate import locate
+from voxage.base.tsv import read_tsv
 from voxage.data.datadir import write_data_dir
-from voxage.errors import VoxageError
 from voxage.evaluation.baselines import Baselines
 from voxage.evaluation.experiment import evaluate
 from voxage.evaluation.manifest import Manifest
@@ -33,8 +35,6 @@ from voxage.evaluation.report.outline import brief_report, full_report
 from voxage.evaluation.report.render import print_report, to_html, to_markdown
 from voxage.evaluation.report.view import View
 from voxage.evaluation.results import read_results
-from voxage.locate import locate
-from voxage.storage.tsv import read_tsv
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

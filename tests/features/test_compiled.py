@@ -5,7 +5,7 @@ import sys
 import pytest
 
 PROGRAM = """
-from voxage.compiled import compiled
+from voxage.base.compiled import compiled
 
 @compiled
 def double(x):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.numerics import draw, exact_posteriors, full_covariances, random_gmm
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.gmm.settings import UbmSettings
 from voxage.gmm.statistics import accumulate
 from voxage.gmm.train import component_count, train_ubm

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from support import kaldi_launcher
 from support.processes import is_alive, pid_in, wait_until
 from support.tasks import act, count_blas_threads, start_hanging_step
-from voxage.errors import VoxageError
-from voxage.jobs.launch import Launch, usable_cores
+from voxage.base.cores import usable_cores
+from voxage.base.errors import VoxageError
+from voxage.jobs.launch import Launch
 from voxage.jobs.run import balance, run_tasks
 
 KALDI = shlex.join([kaldi_launcher.__file__, "--mem", "4G"])

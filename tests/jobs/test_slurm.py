@@ -7,7 +7,7 @@ import pytest
 from support.processes import is_alive, pid_in, wait_until
 from support.slurm import PARTITION, queued_jobs, slurm  # noqa: F401
 from support.tasks import act, start_hanging_step
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.jobs.launch import Launch
 from voxage.jobs.run import run_tasks
 from voxage.jobs.slurm import SlurmSettings, load_slurm_settings

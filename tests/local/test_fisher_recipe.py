@@ -6,10 +6,10 @@ import soundfile
 
 import prepare_accent_archive
 from support.mock_corpora import RATE, Caller, write_fisher, write_switchboard
+from voxage.base.locate import locate
 from voxage.config import load_config
 from voxage.data.corpus_info import read_corpus_info
 from voxage.data.datadir import read_data_dir
-from voxage.locate import locate
 
 
 @pytest.mark.slow

@@ -5,11 +5,11 @@ import soundfile
 import prepare_fisher
 import prepare_switchboard
 from support.mock_corpora import Caller, converse, paired_callers, write_fisher, write_switchboard
+from voxage.audio.recording import Recording
+from voxage.base.errors import VoxageError
 from voxage.config import load_config
-from voxage.data.audio import Recording
 from voxage.data.datadir import read_data_dir
 from voxage.data.prepare import write_sets, write_ubm_set
-from voxage.errors import VoxageError
 
 CONFIG = load_config(
     [], ["group_edges=[26,55]", "data.example=recording", "data.set_sizes={f: [1,1,1], m: [1,1,1]}"]

@@ -10,12 +10,12 @@ import prepare_accent_archive
 import prepare_demo
 import prepare_kaldi
 import prepare_speechocean762
+from voxage.base.errors import VoxageError
+from voxage.base.locate import locate
 from voxage.config import load_config
 from voxage.data.datadir import read_data_dir
 from voxage.data.split import cell_of
 from voxage.data.voices import make_voice, speak
-from voxage.errors import VoxageError
-from voxage.locate import locate
 
 CONFIG = load_config([], [])
 

@@ -6,9 +6,9 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from support.packages import declare
+from voxage.base.errors import VoxageError
 from voxage.cli import plugins as command
-from voxage.errors import VoxageError
-from voxage.plugins.conformance import check_plugin
+from voxage.conformance.checks import check_plugin
 from voxage.plugins.registry import build_plugin
 
 REDUCERS = ["none", "pca", "spca", "wppca", "anchors", "kernel_wppca"]

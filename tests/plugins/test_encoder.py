@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from support.numerics import babble
-from voxage.errors import VoxageError
-from voxage.storage.hdf5 import create_artifact, open_artifact
-from voxage.storage.state import read_plugin, write_plugin
+from voxage.base.errors import VoxageError
+from voxage.base.hdf5 import create_artifact, open_artifact
+from voxage.plugins.fitted import Fitted
 from voxage_plugins.embedders import encoder
 from voxage_plugins.embedders.encoder import FOLDER_VARIABLE, Encoder
 
@@ -140,10 +140,10 @@ def test_a_folder_is_stored_without_its_path_and_found_again(
 ):
     embedder = Encoder(str(save_random_model("mine", family)), layers=[1, 2]).fit(training)
     with create_artifact(tmp_path / "model.h5", "plugin", "", {}) as file:
-        write_plugin(file, "embedder", "encoder", embedder)
+        Fitted("embedder", "encoder", embedder).write_to(file)
     assert str(tmp_path).encode() not in (tmp_path / "model.h5").read_bytes()
     with open_artifact(tmp_path / "model.h5", "plugin") as file:
-        vectors = read_plugin(file)[1].transform(training)
+        vectors = Fitted.read_from(file).estimator.transform(training)
     np.testing.assert_array_equal(vectors, embedder.transform(training))
     np.testing.assert_allclose(vectors.std(axis=0), np.ones(2 * 2 * 32), atol=1e-3)
 

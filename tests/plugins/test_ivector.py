@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag, subspace_angles
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.gmm import total_variability
 from voxage.gmm.model import Gmm
 from voxage.gmm.statistics import accumulate

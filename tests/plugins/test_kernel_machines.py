@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 from sklearn import svm as reference
 
 from voxage.backend.kernels import Kernel
-from voxage.errors import VoxageError
-from voxage.plugins.samples import sample_vectors
+from voxage.base.errors import VoxageError
+from voxage.conformance.samples import sample_vectors
 from voxage_plugins.classifiers.svm import SVM
 from voxage_plugins.classifiers.svr import SVR
 

@@ -8,7 +8,7 @@ from scipy.linalg import logm
 from scipy.signal import welch
 
 from support.numerics import babble, non_speech
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage_plugins.embedders import prosody
 from voxage_plugins.embedders._contours import measure_contours
 from voxage_plugins.embedders.prosody import EXAMPLES_FOR_SCALES, PARTS, Prosody

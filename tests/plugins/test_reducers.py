@@ -9,11 +9,11 @@ from scipy.special import logsumexp
 from sklearn import decomposition
 from sklearn.cluster import KMeans
 
+from voxage.conformance.samples import sample_vectors
 from voxage.gmm.estimate import map_adapt
 from voxage.gmm.model import Gmm
 from voxage.gmm.statistics import accumulate
 from voxage.plugins.registry import build_plugin
-from voxage.plugins.samples import sample_vectors
 from voxage_plugins.reducers.anchors import Anchors, central_members, spread_seeds
 from voxage_plugins.reducers.kernel_wppca import KernelWPPCA
 from voxage_plugins.reducers.pca import PCA

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from support.packages import declare
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.plugins.discovery import installed_plugins
 from voxage.plugins.registry import build_plugin, load_plugin, plugin_parameters, plugin_version
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.numerics import draw, exact_posteriors, full_covariances, random_gmm
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.gmm.estimate import em_adapt
 from voxage.gmm.model import Gmm
 from voxage.gmm.statistics import accumulate

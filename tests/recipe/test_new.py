@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from voxage.errors import VoxageError
-from voxage.locate import locate
+from voxage.base.errors import VoxageError
+from voxage.base.locate import locate
 from voxage.recipe.new import new_recipe
 
 

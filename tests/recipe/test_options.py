@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from support.toy_recipe import write_toy_recipe
-from voxage.errors import VoxageError
-from voxage.jobs.launch import usable_cores
+from voxage.base.cores import usable_cores
+from voxage.base.errors import VoxageError
 from voxage.recipe.options import parse_options
 
 

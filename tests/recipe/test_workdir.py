@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from support.toy_recipe import origin_of, write_toy_recipe
+from voxage.base.cores import usable_cores
+from voxage.base.errors import VoxageError
 from voxage.config import load_config
-from voxage.errors import VoxageError
-from voxage.jobs.launch import usable_cores
 from voxage.recipe.options import parse_options
 from voxage.recipe.runner import run_recipe
 

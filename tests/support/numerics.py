@@ -4,9 +4,9 @@ import numpy as np
 import yaml
 from scipy.special import logsumexp
 
+from voxage.base.locate import locate
 from voxage.features.settings import FeatureSettings
 from voxage.gmm.model import Gmm
-from voxage.locate import locate
 
 PRESETS = ("bocklet", "htk", "kaldi")
 VOWELS = [(730, 1090, 2440), (270, 2290, 3010), (300, 870, 2240), (530, 1840, 2480)]

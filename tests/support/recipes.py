@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from voxage.storage.tsv import read_tsv
+from voxage.base.tsv import read_tsv
 
 ROOT = Path(__file__).resolve().parents[2]
 CHILDREN, FISHER = ROOT / "egs/children_age", ROOT / "egs/fisher_age"

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.jobs.status import report_activity, report_fraction
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxage.backend.labels import Labels
-from voxage.backend.system import Embedded
+from voxage.embed.embeddings import Embeddings
 
 
 def generated(count, dimension, seed=0, signal=1.0, per_speaker=1, speech_seconds=20.0):
@@ -15,5 +15,5 @@ def generated(count, dimension, seed=0, signal=1.0, per_speaker=1, speech_second
     vectors = rng.standard_normal((count, dimension), dtype=np.float32)
     vectors[:, 0] += signal * (ages - 49) / 6
     vectors[:, 1] += 8 * (genders == "m")
-    embedded = Embedded([vectors], np.full(count, speech_seconds), rng.standard_normal(count))
+    embedded = Embeddings([vectors], np.full(count, speech_seconds), rng.standard_normal(count))
     return embedded, Labels(ages, np.char.add(f"s{seed}-", speakers.astype(str)), genders)

@@ -10,7 +10,7 @@ import transformers
 from safetensors import SafetensorError
 from torch.nn.functional import gelu
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 
 WAV2VEC2_FAMILY = ("wav2vec2", "hubert", "wavlm", "unispeech-sat", "data2vec-audio")
 # Used only in pretraining, so many checkpoints lack it and it comes out random.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from voxage.example import Example
+    from voxage.embed.example import Example
 
 # No one dimension may dominate a vector, however odd the audio.
 MOST_DEVIATIONS = 4.0

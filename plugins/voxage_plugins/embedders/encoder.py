@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import soxr
 
-from voxage.data.download import cache_folder
-from voxage.errors import VoxageError
+from voxage.base.atomic import write_text
+from voxage.base.download import cache_folder
+from voxage.base.errors import VoxageError
 from voxage.plugins.parameters import ParameterError
-from voxage.storage.atomic import write_text
 from voxage_plugins.embedders._standardise import (
     centre_and_scale,
     opening,
@@ -24,7 +24,7 @@ from voxage_plugins.embedders._standardise import (
 )
 
 if TYPE_CHECKING:
-    from voxage.example import Example
+    from voxage.embed.example import Example
     from voxage_plugins.embedders._speech_model import SpeechModel
 
 FOLDER_VARIABLE = "VOXAGE_ENCODER_DIR"

@@ -13,7 +13,7 @@ from voxage.plugins.parameters import check_number
 from voxage_plugins.embedders._standardise import spread_sample
 
 if TYPE_CHECKING:
-    from voxage.example import Example
+    from voxage.embed.example import Example
 
 # Training holds the statistics of this many examples at most: 270 MB for 512 × 26.
 MOST_EXAMPLES = 5000

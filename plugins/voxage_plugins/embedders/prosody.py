@@ -18,7 +18,7 @@ from voxage_plugins.embedders._standardise import (
 )
 
 if TYPE_CHECKING:
-    from voxage.example import Example
+    from voxage.embed.example import Example
 
 EXAMPLES_FOR_SCALES, SECONDS_FOR_SCALES = 100, 60
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from voxage.errors import VoxageError, listing
+from voxage.base.errors import VoxageError, listing
 from voxage.gmm.estimate import PARAMETERS, em_adapt, map_adapt
 from voxage.gmm.model import Gmm
 from voxage_plugins.embedders._standardise import spread_sample
 
 if TYPE_CHECKING:
-    from voxage.example import Example
+    from voxage.embed.example import Example
 
 PARAMETER_OF_PART = {"means": "means", "weights": "weights", "variances": "covariances"}
 EXAMPLES_FOR_SCALES = 100

@@ -8,9 +8,11 @@ import numpy as np
 
 from voxage.backend.heads import AgeHead, GroupHead
 from voxage.backend.scorers import Scorer
+from voxage.base.records import stored
 from voxage.plugins.fitted import Fitted
 
 
+@stored("branch_map", format_1="BranchMap")
 @dataclass(frozen=True)
 class BranchMap:
     """Reduces, centres and scales one branch.
@@ -33,11 +35,12 @@ class BranchMap:
         return centred
 
 
+@stored("subsystem", format_1="Space")
 @dataclass(frozen=True)
-class Space:
+class Subsystem:
     """One map per branch, and the problems that are scored on their join.
 
-    Most back ends have one space. A reducer with `boundaries` gives each problem its own.
+    Most back ends have one subsystem. A reducer with `boundaries` gives each problem its own.
     """
 
     maps: list[BranchMap]
@@ -48,6 +51,7 @@ class Space:
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
 
+@stored("backend", format_1="Backend", spaces="subsystems")
 @dataclass(frozen=True)
 class Backend:
     """The regression, if there is one, is problem 0. The group classifier has the rest.
@@ -55,21 +59,23 @@ class Backend:
     `errors` and `chosen` hold each head's cross-validated error and tuned parameters.
     """
 
-    spaces: list[Space]
+    subsystems: list[Subsystem]
     age_head: AgeHead | None
     group_head: GroupHead | None
     errors: dict[str, float]
     chosen: dict[str, dict[str, Any]]
 
     def reduce(self, branches: Sequence[np.ndarray]) -> list[np.ndarray]:
-        return [space.join(branches) for space in self.spaces]
+        return [subsystem.join(branches) for subsystem in self.subsystems]
 
     def score(self, reduced: Sequence[np.ndarray]) -> np.ndarray:
         """The output of `reduce` to raw scores (n, problems)."""
-        count = sum(len(scorer.columns) for space in self.spaces for scorer in space.scorers)
+        count = sum(
+            len(scorer.columns) for subsystem in self.subsystems for scorer in subsystem.scorers
+        )
         scores = np.empty((len(reduced[0]), count))
-        for space, vectors in zip(self.spaces, reduced, strict=True):
-            for scorer in space.scorers:
+        for subsystem, vectors in zip(self.subsystems, reduced, strict=True):
+            for scorer in subsystem.scorers:
                 scores[:, scorer.columns] = scorer.scores(vectors)
         return scores
 

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from voxage.base.records import stored
+
 COVERAGE = 0.9
 # Keeps ratios and logarithms of ages finite for infants.
 AGE_OFFSET = 1.0
@@ -15,6 +17,7 @@ SPEAKERS_FOR_A_GAUSSIAN = 15
 SHARPNESSES = np.geomspace(0.01, 10, 61)
 
 
+@stored("age_scale", format_1="AgeScale")
 @dataclass(frozen=True)
 class AgeScale:
     """Between years and the regressor's targets, which have zero mean and unit variance.
@@ -56,6 +59,7 @@ class AgeScale:
         return np.exp(values) - AGE_OFFSET if self.logarithmic else values
 
 
+@stored("age_head", format_1="AgeHead")
 @dataclass(frozen=True)
 class AgeHead:
     """An age and its 90% interval. Errors grow with age, so the interval's ends are ratios."""
@@ -80,6 +84,7 @@ class AgeHead:
         return np.clip(ends, self.scale.youngest, self.scale.oldest)
 
 
+@stored("group_head", format_1="GroupHead")
 @dataclass(frozen=True)
 class GroupHead:
     """Group scores and probabilities (Dobry et al., section 2).

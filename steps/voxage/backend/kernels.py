@@ -5,13 +5,15 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from voxage.errors import suggestion
+from voxage.base.errors import suggestion
+from voxage.base.records import stored
 from voxage.plugins.parameters import ParameterError
 
 KernelName = Literal["linear", "polynomial", "rbf", "kl"]
 KERNEL_NAMES: tuple[KernelName, ...] = get_args(KernelName)
 
 
+@stored("kernel", format_1="Kernel")
 @dataclass(frozen=True)
 class Kernel:
     """A kernel and its parameters.

@@ -9,9 +9,9 @@ import numpy as np
 
 from voxage.backend.heads import AgeHead, AgeScale, GroupHead
 from voxage.backend.labels import Labels
+from voxage.backend.metrics import equal_error_rate, mean_absolute_error
 from voxage.backend.reduction import Boundaries
-from voxage.config.schema import ClassifierSettings, HeadSettings, RegressorSettings
-from voxage.evaluation.metrics import equal_error_rate, mean_absolute_error
+from voxage.backend.settings import ClassifierSettings, HeadSettings, RegressorSettings
 from voxage.plugins.registry import build_plugin, load_plugin, plugin_parameters
 
 

@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from voxage.backend.kernels import Kernel, squared_norms
+from voxage.base.records import stored
 from voxage.plugins.fitted import Fitted
 
 
+@stored("linear_scorer", format_1="LinearScorer")
 @dataclass(frozen=True)
 class LinearScorer:
     """Machines with a linear kernel, each collapsed into one weight vector."""
@@ -25,6 +27,7 @@ class LinearScorer:
         return vectors @ self.weights + self.intercepts
 
 
+@stored("kernel_scorer", format_1="KernelScorer")
 @dataclass(frozen=True)
 class KernelScorer:
     """Dobry et al.'s equation 10, with one set of support vectors and inner products for all."""
@@ -47,6 +50,7 @@ class KernelScorer:
         return scores + self.intercepts
 
 
+@stored("estimator_scorer", format_1="EstimatorScorer")
 @dataclass(frozen=True)
 class EstimatorScorer:
     """Any other scikit-learn classifier or regressor."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxage.backend.backend import Backend, BranchMap, Space
+from voxage.backend.backend import Backend, BranchMap, Subsystem
 from voxage.backend.branches import Branch, Joined
 from voxage.backend.objectives import Objective, Problem
 from voxage.backend.reduction import Boundaries, Reduced, Reduction
@@ -34,7 +34,7 @@ def train_backends(
         dimension: {head: int(np.argmin(grid)) for head, grid in by_head.items()}
         for dimension, by_head in errors.items()
     }
-    spaces = _train_spaces(data, reduction, objectives, best)
+    subsystems = _train_subsystems(data, reduction, objectives, best)
 
     backends = {}
     for dimension, chosen in best.items():
@@ -43,7 +43,7 @@ def train_backends(
             for head, index in chosen.items()
         }
         backends[dimension] = Backend(
-            spaces[dimension],
+            subsystems[dimension],
             age_head=heads.get("age"),
             group_head=heads.get("group"),
             errors={head: float(errors[dimension][head][index]) for head, index in chosen.items()},
@@ -64,7 +64,7 @@ def cross_validate(
         for dimension in reduction.dimensions
     }
     for training in data.training_masks:
-        for boundaries, problems in _problems_by_space(reduction, objectives).items():
+        for boundaries, problems in _problems_by_subsystem(reduction, objectives).items():
             sweep = reduction.sweep(data.branches, data.labels.ages, training, boundaries)
             for dimension, reduced in sweep:
                 joined = Joined([each.branch for each in reduced], data.weights, training)
@@ -75,15 +75,15 @@ def cross_validate(
     return held_out
 
 
-def _train_spaces(
+def _train_subsystems(
     data: TrainingSet,
     reduction: Reduction,
     objectives: Mapping[str, Objective],
     best: Mapping[Dimension, Mapping[str, int]],
-) -> dict[Dimension, list[Space]]:
+) -> dict[Dimension, list[Subsystem]]:
     everything = np.ones(len(data.labels), dtype=bool)
-    spaces = defaultdict(list)
-    for boundaries, problems in _problems_by_space(reduction, objectives).items():
+    subsystems = defaultdict(list)
+    for boundaries, problems in _problems_by_subsystem(reduction, objectives).items():
         sweep = reduction.sweep(data.branches, data.labels.ages, everything, boundaries)
         for dimension, reduced in sweep:
             joined = Joined([each.branch for each in reduced], data.weights, everything)
@@ -92,8 +92,8 @@ def _train_spaces(
                 column: (objectives[head].candidates[best[dimension][head]], problem)
                 for column, (head, _, problem) in problems.items()
             }
-            spaces[dimension].append(Space(maps, train_scorers(chosen, joined)))
-    return spaces
+            subsystems[dimension].append(Subsystem(maps, train_scorers(chosen, joined)))
+    return subsystems
 
 
 def _branch_map(branch: Branch, reduced: Reduced, scale: float) -> BranchMap:
@@ -104,7 +104,7 @@ def _branch_map(branch: Branch, reduced: Reduced, scale: float) -> BranchMap:
     return BranchMap(axes, axes @ branch.mean, scale)
 
 
-def _problems_by_space(
+def _problems_by_subsystem(
     reduction: Reduction, objectives: Mapping[str, Objective]
 ) -> dict[Boundaries, dict[int, tuple[str, int, Problem]]]:
     """Number the problems, the age head's first, and group those that can share a reducer."""
@@ -113,8 +113,8 @@ def _problems_by_space(
         for head in sorted(objectives)
         for index, problem in enumerate(objectives[head].problems)
     ]
-    spaces: dict[Boundaries, dict[int, tuple[str, int, Problem]]] = defaultdict(dict)
+    subsystems: dict[Boundaries, dict[int, tuple[str, int, Problem]]] = defaultdict(dict)
     for column, (head, index, problem) in enumerate(listed):
         boundaries = problem.boundaries if reduction.is_per_problem else None
-        spaces[boundaries][column] = (head, index, problem)
-    return spaces
+        subsystems[boundaries][column] = (head, index, problem)
+    return subsystems

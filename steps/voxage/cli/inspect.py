@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import yaml
 
-    from voxage.storage.describe import describe_artifact
+    from voxage.model.describe import describe_artifact
 
     print(yaml.safe_dump(describe_artifact(args.file), sort_keys=False, width=100), end="")
     return 0

@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from voxage.cli.step import run_main
+from voxage.base.command import run_main
 
 COMMANDS = ("predict", "new", "plugins", "inspect")
 

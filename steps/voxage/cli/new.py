@@ -7,7 +7,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from voxage.console import say
+from voxage.base.console import say
 from voxage.recipe.new import new_recipe, templates
 
 

@@ -5,7 +5,7 @@ Example: voxage plugins check wppca
 
 import argparse
 
-from voxage.errors import VoxageError, suggestion
+from voxage.base.errors import VoxageError, suggestion
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def _list() -> int:
 
 
 def _check(name: str) -> int:
-    from voxage.plugins.conformance import check_plugin
+    from voxage.conformance.checks import check_plugin
     from voxage.plugins.discovery import KINDS, installed_plugins
 
     names = {kind: {plugin.name for plugin in installed_plugins(kind)} for kind in KINDS}

@@ -12,11 +12,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voxage.cli.launch import job_count
 from voxage.data.utterance import GENDERS
+from voxage.jobs.options import job_count
 
 if TYPE_CHECKING:
-    from voxage.model import Model
+    from voxage.model.model import Model
     from voxage.prediction.predictor import Prediction
 
 
@@ -40,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import voxage
-    from voxage.console import progress
+    from voxage.base.console import progress
+    from voxage.base.tsv import format_tsv
     from voxage.data.settings import DataSettings
     from voxage.prediction.inputs import channel_number, requests
-    from voxage.storage.tsv import format_tsv
 
     settings = DataSettings()
     if args.set:

@@ -30,7 +30,7 @@ def side_utterances(
     side: CallSide, turns: Sequence[Turn] | None, dropped: Counter[str]
 ) -> list[Utterance]:
     """Return one utterance for each turn with words, or the whole side if `turns` is None."""
-    from voxage.data.audio_files import stated_seconds
+    from voxage.audio.files import stated_seconds
 
     recording, location = f"{side.call}-{side.side}", str(side.audio)
 

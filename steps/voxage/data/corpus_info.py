@@ -9,11 +9,11 @@ from operator import getitem
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voxage.errors import VoxageError
-from voxage.storage.atomic import write_text
+from voxage.base.atomic import write_text
+from voxage.base.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 INFO_FILE = "corpus.json"
 FORMAT_VERSION = 1
@@ -56,7 +56,7 @@ def read_corpus_info(data_root: Path) -> CorpusInfo | None:
     raise VoxageError(f"{path} {cause}. Rerun from --stage 1.")
 
 
-def stale_reason(data_root: Path, config: "Config") -> str | None:
+def stale_reason(data_root: Path, config: "CorpusConfig") -> str | None:
     """Say which setting or label file has changed since stage 1, if any has."""
     for folder in (Path(data_root), Path(data_root) / "ubm"):
         if not (info := read_corpus_info(folder)):
@@ -70,7 +70,7 @@ def stale_reason(data_root: Path, config: "Config") -> str | None:
     return None
 
 
-def setting_values(config: "Config", keys: Iterable[str]) -> dict[str, Any]:
+def setting_values(config: "CorpusConfig", keys: Iterable[str]) -> dict[str, Any]:
     tree = config.model_dump(mode="json")
     return {key: reduce(getitem, key.split("."), tree) for key in sorted(keys)}
 

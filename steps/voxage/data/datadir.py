@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from voxage.base.atomic import PARTIAL_SUFFIX
+from voxage.base.errors import VoxageError, listing
 from voxage.data.ages import parse_age, parse_gender, parse_number
 from voxage.data.disjoint import check_disjoint
 from voxage.data.kaldi_files import (
@@ -16,8 +18,6 @@ from voxage.data.kaldi_files import (
     write_pairs,
 )
 from voxage.data.utterance import Source, Utterance
-from voxage.errors import VoxageError, listing
-from voxage.storage.atomic import PARTIAL_SUFFIX
 
 __all__ = ["LABEL_FILES", "check_disjoint", "read_data_dir", "remove_data_dir", "write_data_dir"]
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import cache
 from itertools import combinations
 
+from voxage.base.errors import VoxageError, listing
 from voxage.data.utterance import Source, Utterance
-from voxage.errors import VoxageError, listing
 
 
 class AudioIndex:

@@ -7,7 +7,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxage.base.records import stored
 
+
+@stored("age_groups", format_1="AgeGroups")
 @dataclass(frozen=True)
 class AgeGroups:
     """Groups split at `edges`: (26, 55) gives under 26, [26, 55), and 55 and over.

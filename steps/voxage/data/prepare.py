@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voxage.console import say
+from voxage.base.console import say
+from voxage.base.errors import VoxageError, listing
 from voxage.data.ages import MAX_AGE
 from voxage.data.corpus import Corpus
 from voxage.data.corpus_info import (
@@ -25,17 +26,16 @@ from voxage.data.ids import with_kaldi_ids
 from voxage.data.split import balanced_sample, cell_of, choose_test_speakers, draw_sets
 from voxage.data.summary import describe
 from voxage.data.utterance import Utterance
-from voxage.errors import VoxageError, listing
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 # Removed in this order and put in place in the opposite one. Whenever train exists, then, the
 # rest is whole and comes from the same run.
 SET_NAMES = ("train", "ubm", "test")
 
 
-def write_sets(name: str, corpus: Corpus, config: "Config", data_root: Path) -> None:
+def write_sets(name: str, corpus: Corpus, config: "CorpusConfig", data_root: Path) -> None:
     """Keep the ages in range, split, and replace whatever an earlier run wrote in `data_root`."""
     _check_replaceable(data_root, corpus)
     corpus = _validated(corpus)
@@ -64,7 +64,7 @@ def write_sets(name: str, corpus: Corpus, config: "Config", data_root: Path) -> 
     _report(name, corpus, {"train": train, "test": test})
 
 
-def write_ubm_set(name: str, corpus: Corpus, config: "Config", data_root: Path) -> None:
+def write_ubm_set(name: str, corpus: Corpus, config: "CorpusConfig", data_root: Path) -> None:
     """Write a sample that is even over age and gender, and shares nothing with data/test."""
     _check_replaceable(data_root, corpus, ["ubm"])
     test = read_data_dir(data_root / "test")
@@ -148,7 +148,9 @@ def _keep(corpus: Corpus, is_kept: Callable[[Utterance], bool], reason: str) -> 
     corpus.utterances = kept
 
 
-def _split(corpus: Corpus, config: "Config") -> tuple[list[Utterance], list[Utterance], list[str]]:
+def _split(
+    corpus: Corpus, config: "CorpusConfig"
+) -> tuple[list[Utterance], list[Utterance], list[str]]:
     """Return the training set, the test set and the config keys that decided them."""
     keys = ["data.set_sizes"] if corpus.draw_sets else []
     if corpus.test_speakers is not None:
@@ -166,7 +168,7 @@ def _split(corpus: Corpus, config: "Config") -> tuple[list[Utterance], list[Utte
     return train, [u for u in corpus.utterances if u.speaker in chosen], keys
 
 
-def _drawn_sets(corpus: Corpus, config: "Config") -> tuple[list[Utterance], list[Utterance]]:
+def _drawn_sets(corpus: Corpus, config: "CorpusConfig") -> tuple[list[Utterance], list[Utterance]]:
     sizes, unit, edges = config.data.set_sizes or {}, config.data.example, config.group_edges
     groups = AgeGroups(edges).names
     if any(len(counts) != len(groups) for counts in sizes.values()):
@@ -195,7 +197,7 @@ def _drawn_sets(corpus: Corpus, config: "Config") -> tuple[list[Utterance], list
 
 
 def _seconds(utterances: list[Utterance]) -> float:
-    from voxage.data.audio import AudioError, Recording
+    from voxage.audio.recording import AudioError, Recording
 
     total = 0.0
     for source in (utterance.source for utterance in utterances):
@@ -208,7 +210,7 @@ def _seconds(utterances: list[Utterance]) -> float:
     return total
 
 
-def _info(name: str, corpus: Corpus, config: "Config", keys: Iterable[str]) -> CorpusInfo:
+def _info(name: str, corpus: Corpus, config: "CorpusConfig", keys: Iterable[str]) -> CorpusInfo:
     return CorpusInfo(
         name,
         corpus.synthetic,

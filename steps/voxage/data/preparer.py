@@ -5,16 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voxage.cli.step import config_of, run_main, step_parser
+from voxage.base.command import run_step, settings_of, step_parser
+from voxage.base.dry_run import DRY_RUN, StaleError
+from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
-from voxage.errors import VoxageError
 
 if TYPE_CHECKING:
-    from voxage.config import Config
+    from voxage.data.settings import CorpusConfig
 
 
 def run_preparer(
-    prepare: Callable[[Path, "Config"], Corpus],
+    prepare: Callable[[Path, "CorpusConfig"], Corpus],
     description: str | None,
     *,
     default_dir: Callable[[Path], Path] | None = None,
@@ -33,7 +34,14 @@ def run_preparer(
 
     def main() -> None:
         args = parser.parse_args()
-        config = config_of(args)
+        from voxage.data.corpus_info import stale_reason
+        from voxage.data.settings import CorpusConfig
+
+        config = settings_of(args, CorpusConfig)
+        if DRY_RUN.get():
+            if reason := stale_reason(args.data, config):
+                raise StaleError(f"{args.data} is out of date: {reason}")
+            return
 
         from voxage.data.prepare import write_sets, write_ubm_set
 
@@ -50,4 +58,4 @@ def run_preparer(
         write = write_ubm_set if args.ubm else write_sets
         write(name, prepare(corpus_dir, config), config, data_root)
 
-    run_main(main)
+    run_step(main)

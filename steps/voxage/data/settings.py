@@ -1,12 +1,14 @@
 """The `data` section of the configuration."""
 
+from itertools import pairwise
 from typing import Literal
 
 from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
 
+from voxage.base.settings import Settings
 from voxage.data.examples import ExampleUnit
 from voxage.data.utterance import Gender
-from voxage.settings import Settings
+from voxage.features.settings import FeatureSettings
 
 Column = Literal[
     "file",
@@ -66,3 +68,26 @@ class DataSettings(Settings):
         if not 0 <= ages[0] < ages[1]:
             raise ValueError("give the lowest age to keep and then the first age to leave out")
         return ages
+
+
+class ExperimentConfig(Settings):
+    """The top-level keys that both the split and the back end read."""
+
+    seed: int = Field(0, ge=0, lt=2**32)
+    group_edges: list[PositiveFloat] = Field([7.0, 8.0, 9.0, 11.0], min_length=1)
+
+    @field_validator("group_edges")
+    @classmethod
+    def _ascending(cls, edges: list[float]) -> list[float]:
+        if any(low >= high for low, high in pairwise(edges)):
+            raise ValueError("must be in ascending order")
+        return edges
+
+
+class CorpusConfig(ExperimentConfig):
+    """What a preparer reads. It passes over the sections of later steps."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    data: DataSettings = Field(default_factory=DataSettings)
+    features: FeatureSettings = Field(default_factory=FeatureSettings)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from charset_normalizer import from_path
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 
 # Best first. Ids and paths are not prose, so the library's ranking by language would misread them.
 ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]

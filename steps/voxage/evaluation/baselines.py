@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voxage.base.errors import VoxageError
 from voxage.data.examples import ExampleUnit, example_text, group_examples
 from voxage.data.utterance import Utterance
-from voxage.errors import VoxageError
 from voxage.evaluation.predictions import UTTERANCES, WHOLE, Predictions
 from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
 

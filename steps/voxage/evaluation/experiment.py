@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.evaluation.baselines import Baselines
 from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
 from voxage.evaluation.manifest import Manifest

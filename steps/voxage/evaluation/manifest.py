@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from voxage.base.atomic import write_text
+from voxage.base.errors import VoxageError
 from voxage.data.groups import AgeGroups
-from voxage.errors import VoxageError
 from voxage.evaluation.predictions import CONDITIONS, WHOLE
-from voxage.storage.atomic import write_text
 
 MANIFEST_NAME = "manifest.json"
 FORMAT_VERSION = 1

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxage.backend.metrics import ratio
 from voxage.data.groups import AgeGroups
 from voxage.data.utterance import GENDERS
 from voxage.evaluation import calibration, resampled
 from voxage.evaluation.bootstrap import Resamples
-from voxage.evaluation.metrics import ratio
 from voxage.evaluation.predictions import Predictions
 from voxage.evaluation.results import ALL
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from voxage.errors import VoxageError
-from voxage.storage.tsv import read_columns, write_tsv
+from voxage.base.errors import VoxageError
+from voxage.base.tsv import read_columns, write_tsv
 
 WHOLE = "whole"
 INFERRED_GENDER = "inferred_gender"

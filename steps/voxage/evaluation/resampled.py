@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from voxage.backend.metrics import crossing, detection_curve, error_rates, ratio
 from voxage.evaluation.bootstrap import ROUNDING_NOISE, Resamples
-from voxage.evaluation.metrics import crossing, detection_curve, error_rates, ratio
 
 # Past this many scores on either side of a threshold, they are binned on a log scale.
 EXACT_SCORES = 16

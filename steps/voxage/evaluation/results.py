@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from voxage.errors import VoxageError
-from voxage.storage.tsv import read_tsv, write_tsv
+from voxage.base.errors import VoxageError
+from voxage.base.tsv import read_tsv, write_tsv
 
 ALL = "all"
 MEDIAN_BASELINE = "median_baseline"

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from voxage.evaluation.metrics import mean_absolute_error
+from voxage.backend.metrics import mean_absolute_error
 
 WORD = re.compile(r"\w+")
 PENALTIES = (100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.01)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxage.compiled import compiled
+from voxage.base.compiled import compiled
 
 
 @compiled

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxage.compiled import compiled
-from voxage.lanes import broadcast, load, store
+from voxage.base.compiled import compiled
+from voxage.base.lanes import broadcast, load, store
 
 
 class FftPlan(NamedTuple):

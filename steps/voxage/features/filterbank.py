@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxage.compiled import compiled
+from voxage.base.compiled import compiled
+from voxage.base.lanes import LANES, Lanes, broadcast, load, square_root, store
 from voxage.features import tables
 from voxage.features.fft import FftPlan, plan_fft, power_spectrum
 from voxage.features.settings import FeatureSettings
-from voxage.lanes import LANES, Lanes, broadcast, load, square_root, store
 
 FULL_SCALE = 32768.0  # HTK and Kaldi work on the values of 16-bit samples.
 # Each lane takes a run of frames, so that the samples they share are transposed only once.

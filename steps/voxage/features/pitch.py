@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from voxage.compiled import compiled
+from voxage.base.compiled import compiled
 
 RATE = 8000
 SHIFT = 80

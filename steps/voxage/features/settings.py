@@ -4,9 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from voxage.settings import Settings
+from voxage.base.records import stored
+from voxage.base.settings import Settings
 
 
+@stored("front_end", format_1="FeatureSettings")
 class FeatureSettings(Settings):
     """How audio becomes MFCC frames. Times are in seconds and frequencies in hertz."""
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from voxage.compiled import compiled
-from voxage.gmm.model import Gmm
-from voxage.lanes import (
+from voxage.base.compiled import compiled
+from voxage.base.lanes import (
     LANES,
     Lanes,
     aligned_empty,
@@ -16,6 +15,7 @@ from voxage.lanes import (
     store,
     trailing_zeros,
 )
+from voxage.gmm.model import Gmm
 
 FRAMES_PER_BLOCK = 256  # A block's likelihoods stay in the second-level cache.
 FRAMES_PER_FLUSH = 16 * FRAMES_PER_BLOCK  # float32 sums over this many keep six digits.

@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from voxage.base.records import stored
 from voxage.gmm.monomials import Monomials
 
 
+@stored("ubm", format_1="Gmm")
 @dataclass(frozen=True, eq=False)
 class Gmm:
     """Parameters in float64. What is derived from them is cached, so leave them unchanged."""
@@ -66,7 +68,7 @@ class Gmm:
     @cached_property
     def coefficients(self) -> np.ndarray:
         """The float32 matrix that turns a frame's monomials into each log(wᵢ N(x; μᵢ, Σᵢ))."""
-        from voxage.lanes import aligned_empty
+        from voxage.base.lanes import aligned_empty
 
         exact = self.monomials.log_density_coefficients(self.weights, self.means, self.whitening)
         coefficients = aligned_empty(*exact.shape)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from voxage.settings import Settings
+from voxage.base.settings import Settings
 
 
 class UbmSettings(Settings):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 from voxage.gmm.estimate import FRAMES_FOR_COVARIANCE, maximise
 from voxage.gmm.model import Gmm
 from voxage.gmm.monomials import SecondOrder

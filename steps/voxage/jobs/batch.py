@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from voxage.console import TERMINAL_VARIABLE
+from voxage.base.atomic import PARTIAL_SUFFIX
+from voxage.base.console import TERMINAL_VARIABLE
+from voxage.base.locate import locate
 from voxage.jobs.status import STATUS_VARIABLE, JobStatus
-from voxage.locate import locate
-from voxage.storage.atomic import PARTIAL_SUFFIX
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -6,7 +6,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 
 LOCAL = "local"
 SLURM = "slurm"
@@ -21,12 +21,6 @@ class Launch:
     nj: int
     cmd: str
     log_dir: Path
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # it heeds taskset and Slurm, but macOS lacks it
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def launcher_words(cmd: str) -> list[str]:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from voxage.errors import VoxageError
+from voxage.base.atomic import PARTIAL_SUFFIX
+from voxage.base.errors import VoxageError
 from voxage.jobs.batch import Batch
 from voxage.jobs.group import ProcessGroup
 from voxage.jobs.launch import LOCAL, SLURM, launcher_words
-from voxage.storage.atomic import PARTIAL_SUFFIX
 
 StillRunning = Callable[[], bool]
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from voxage.console import progress
-from voxage.errors import VoxageError
+from voxage.base.console import progress
+from voxage.base.errors import VoxageError
 from voxage.jobs.batch import Batch, writing_batch
 from voxage.jobs.failure import explain_failure
 from voxage.jobs.launch import Launch

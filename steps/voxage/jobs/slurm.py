@@ -4,11 +4,11 @@ import os
 import shlex
 from pathlib import Path
 
-from voxage.config.layers import read_layers, resolve
+from voxage.base.configuration.layers import read_layers, resolve
+from voxage.base.locate import locate
+from voxage.base.settings import Settings
 from voxage.jobs.batch import Batch
 from voxage.jobs.launch import RECIPE_VARIABLE
-from voxage.locate import locate
-from voxage.settings import Settings
 
 
 class SlurmSettings(Settings):

@@ -6,8 +6,8 @@ import signal
 import sys
 from pathlib import Path
 
-from voxage.console import say
-from voxage.errors import VoxageError
+from voxage.base.console import say
+from voxage.base.errors import VoxageError
 from voxage.jobs.status import record, report_activity
 
 

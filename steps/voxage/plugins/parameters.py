@@ -4,7 +4,7 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from voxage.errors import VoxageError
+from voxage.base.errors import VoxageError
 
 
 class ParameterError(VoxageError, ValueError):

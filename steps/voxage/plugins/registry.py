@@ -10,7 +10,7 @@ from typing import Any
 
 import entrypoints
 
-from voxage.errors import VoxageError, listing, suggestion
+from voxage.base.errors import VoxageError, listing, suggestion
 from voxage.plugins.discovery import Kind as Kind
 from voxage.plugins.discovery import Plugin, installed_plugins
 

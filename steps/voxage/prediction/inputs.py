@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from voxage.data.audio import AUDIO_SUFFIXES
+from voxage.audio.recording import AUDIO_SUFFIXES
+from voxage.base.errors import VoxageError
 from voxage.data.examples import ExampleUnit, group_examples
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import Source, Utterance
-from voxage.errors import VoxageError
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,20 @@ from typing import Any, get_args
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from voxage.backend.system import Embedded
-from voxage.data.audio import AudioError, conform
+from voxage.audio.reader import AudioFiles
+from voxage.audio.recording import AudioError, conform
+from voxage.base.cores import usable_cores
+from voxage.base.errors import VoxageError, suggestion
 from voxage.data.examples import ExampleUnit
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import GENDERS, Gender
-from voxage.embedding import embed
-from voxage.errors import VoxageError, suggestion
-from voxage.extraction import AudioFiles, extract_sources
+from voxage.embed.embeddings import Embeddings
+from voxage.embed.extractor import embed
+from voxage.embed.segments import LEAST_SPEECH_SECONDS, Segment, speech_seconds
+from voxage.features.extraction import extract_sources
 from voxage.features.frontend import extract
 from voxage.features.screen import speech_problem
-from voxage.jobs.launch import usable_cores
-from voxage.model import Model
-from voxage.passages import LEAST_SPEECH_SECONDS, Passage, speech_seconds
+from voxage.model.model import Model
 from voxage.prediction.inputs import Request, channel_number, is_collection, requests
 
 # Neighbouring requests often share a recording, and are scored by one matrix product.
@@ -52,15 +53,15 @@ class _Heard:
     """A request after the front end and the embedders. It lacks `vectors` if it gets no age."""
 
     prediction: Prediction
-    vectors: Embedded | None = None
+    vectors: Embeddings | None = None
 
 
 class Predictor:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.features = model.embeddings[0].features
-        shortest = model.system.tiers[0].speech_seconds
-        # Far below what the shortest tier was trained on, its intervals would not hold.
+        self.features = model.extractors[0].features
+        shortest = model.system.bands[0].speech_seconds
+        # Far below what the shortest band was trained on, its intervals would not hold.
         self.least_speech_seconds = max(LEAST_SPEECH_SECONDS, shortest / 5)
 
     def predict(
@@ -126,14 +127,14 @@ class Predictor:
         if not utterances:
             return _Heard(Prediction(request.id, note=request.problem, ok=False))
         extracted = extract_sources([each.source for each in utterances], files, self.features)
-        passages, problems = [], {}
+        segments, problems = [], {}
         for utterance in utterances:
             features = extracted[utterance.source]
             if isinstance(features, str):
                 problems[utterance.id] = features
             elif features.speech.any():
                 reader = files.reader(utterance.source)
-                passages.append(Passage(utterance.recording, features, reader))
+                segments.append(Segment(utterance.recording, features, reader))
 
         prediction = Prediction(request.id, gender=utterances[0].gender or gender, ok=not problems)
         if problems:
@@ -141,7 +142,7 @@ class Predictor:
             if len(utterances) > 1:
                 note = f"{len(problems)} of {len(utterances)} unusable, such as {name}: {note}"
             prediction = replace(prediction, note=note)
-        return self._hear(prediction, passages) if passages or not problems else _Heard(prediction)
+        return self._hear(prediction, segments) if segments or not problems else _Heard(prediction)
 
     def _hear_array(
         self, prediction: Prediction, samples: np.ndarray, rate: int, channel: int | None
@@ -154,16 +155,16 @@ class Predictor:
         if problem := speech_problem(features, self.features):
             return _Heard(replace(prediction, note=problem, ok=False))
         return self._hear(
-            prediction, [Passage.of_waveform(waveform, features, self.features.sample_rate)]
+            prediction, [Segment.of_waveform(waveform, features, self.features.sample_rate)]
         )
 
-    def _hear(self, prediction: Prediction, passages: Sequence[Passage]) -> _Heard:
-        seconds = speech_seconds(passages, self.features)
+    def _hear(self, prediction: Prediction, segments: Sequence[Segment]) -> _Heard:
+        seconds = speech_seconds(segments, self.features)
         prediction = replace(prediction, speech_seconds=seconds)
         if seconds < self.least_speech_seconds:
             note = f"too little speech; this model needs {self.least_speech_seconds:.1f} s"
             return _Heard(replace(prediction, note=_joined([prediction.note, note]), ok=False))
-        return _Heard(prediction, Embedded.side_by_side(embed(self.model.embeddings, passages)))
+        return _Heard(prediction, Embeddings.side_by_side(embed(self.model.extractors, segments)))
 
     def _estimate(self, heard: Sequence[_Heard]) -> list[Prediction]:
         predictions = [each.prediction for each in heard]
@@ -171,7 +172,7 @@ class Predictor:
         if not usable:
             return predictions
         genders = np.array([predictions[index].gender or "" for index in usable])
-        found = self.model.system.estimate(Embedded.stacked(list(usable.values())), genders)
+        found = self.model.system.estimate(Embeddings.stacked(list(usable.values())), genders)
         names, training = self.model.groups.names, self.model.training
 
         for row, index in enumerate(usable):

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxage.errors import VoxageError, suggestion
-from voxage.locate import locate
+from voxage.base.errors import VoxageError, suggestion
+from voxage.base.locate import locate
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from voxage.errors import VoxageError, suggestion
-from voxage.locate import locate
+from voxage.base.errors import VoxageError, suggestion
+from voxage.base.locate import locate
 from voxage.recipe.path_sh import installation_path_sh
 
 PATH_SH_HEADING = """\

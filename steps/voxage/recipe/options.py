@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxage.cli.launch import add_launch_options
-from voxage.errors import VoxageError, suggestion
+from voxage.base.errors import VoxageError, suggestion
 from voxage.jobs.launch import launcher_words
+from voxage.jobs.options import add_launch_options
 from voxage.recipe.layout import Recipe, Stage
 
 NO_CORPUS = "none"

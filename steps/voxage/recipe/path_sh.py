@@ -4,8 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from voxage.locate import locate
-from voxage.storage.atomic import write_text
+from voxage.base.atomic import write_text
+from voxage.base.locate import locate
 
 WORK_DIR_HEADING = (
     "# run.sh writes this file for jobs to source. To keep your edits, cut this line."

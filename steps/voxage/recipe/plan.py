@@ -4,14 +4,21 @@ from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxage.config.layers import flatten, read_layers, resolve
-from voxage.config.parse import dump_yaml
-from voxage.config.schema import Config
+from voxage.base.configuration.layers import flatten, read_layers, resolve
+from voxage.base.configuration.parse import dump_yaml
+from voxage.base.errors import VoxageError
+from voxage.config import Config
 from voxage.data.corpus_info import INFO_FILE
-from voxage.errors import VoxageError
 from voxage.jobs.launch import SLURM, launcher_words
 from voxage.jobs.slurm import load_slurm_settings
-from voxage.recipe.memory import DEMO, Corpora, Corpus, Memory, choose_corpora, choose_overrides
+from voxage.recipe.experiment import (
+    DEMO,
+    Corpora,
+    Corpus,
+    Experiment,
+    choose_corpora,
+    choose_overrides,
+)
 from voxage.recipe.options import Options
 from voxage.recipe.workdir import WorkDir
 
@@ -21,13 +28,13 @@ CONFIG_HEADING = "# The settings in force. run.sh writes this file anew, so edit
 
 @dataclass(frozen=True)
 class Plan:
-    memory: Memory
+    memory: Experiment
     config: Config
     config_text: str
     announcement: list[str]
 
 
-def make_plan(options: Options, earlier: Memory) -> Plan:
+def make_plan(options: Options, earlier: Experiment) -> Plan:
     work = WorkDir(options.work_dir)
     corpora = choose_corpora(options, earlier)
     if options.stages[0].number <= PREPARATION:
@@ -63,7 +70,7 @@ def make_plan(options: Options, earlier: Memory) -> Plan:
 
 def check_inputs(options: Options, config: Config) -> None:
     """Refuse missing or stale inputs of the first stage, and plugins that do not exist."""
-    from voxage.pipeline.freshness import check_before
+    from voxage.stages.freshness import check_before
 
     # As in the stages, a relative path in a wav.scp starts from the work directory.
     with chdir(options.work_dir if options.work_dir.is_dir() else Path()):
@@ -78,7 +85,7 @@ def _check_corpora(options: Options, corpora: Corpora) -> None:
             raise VoxageError(f"{corpus.path} is gone. Say where it is now with {option}.")
 
 
-def _check_not_hand_made(work: WorkDir, earlier: Memory) -> None:
+def _check_not_hand_made(work: WorkDir, earlier: Experiment) -> None:
     """Refuse at once: a stage 1 that was begun and interrupted would bar --stage 2 as well."""
     ours = earlier.prepared or earlier.preparation_unfinished or (work.data / INFO_FILE).exists()
     if not ours and work.data_stamps():
@@ -88,7 +95,7 @@ def _check_not_hand_made(work: WorkDir, earlier: Memory) -> None:
         )
 
 
-def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Memory) -> None:
+def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Experiment) -> None:
     if earlier.preparation_unfinished:
         raise VoxageError(f"Stage 1 did not finish making {work.data}. Rerun from --stage 1.")
     if corpora and not earlier.prepared:
@@ -100,7 +107,7 @@ def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Memory) -> 
         )
 
 
-def _config_files(options: Options, earlier: Memory) -> list[Path]:
+def _config_files(options: Options, earlier: Experiment) -> list[Path]:
     default = options.recipe.default_config
     own = options.config or options.recipe.folder / (earlier.config or default)
     if own != default and not own.is_file():

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
-from voxage.console import say
-from voxage.errors import VoxageError
+from voxage.base.atomic import write_text
+from voxage.base.console import say
+from voxage.base.errors import VoxageError
+from voxage.recipe.experiment import Experiment
 from voxage.recipe.layout import Stage
-from voxage.recipe.memory import Memory
 from voxage.recipe.options import Options
 from voxage.recipe.path_sh import write_work_dir_path_sh
 from voxage.recipe.plan import PREPARATION, Plan, check_inputs, make_plan
 from voxage.recipe.stage import run_stage
 from voxage.recipe.workdir import WorkDir
-from voxage.storage.atomic import write_text
 
 NOT_REMEMBERED = "This command's corpus and settings were not remembered, so give them again."
 STILL_SET = "Each --set stays in force until you give its key another value, or --unset it."
@@ -51,7 +51,7 @@ def _run(stage: Stage, options: Options, plan: Plan, lock: IO[str]) -> None:
 
 
 @contextmanager
-def _remembering(work: WorkDir, earlier: Memory, plan: Plan) -> Iterator[None]:
+def _remembering(work: WorkDir, earlier: Experiment, plan: Plan) -> Iterator[None]:
     """Remember the plan at once, so that a killed run can go on, but undo that if it fails."""
     earlier_config = work.config.read_text(encoding="utf-8") if work.config.exists() else None
     earlier_data = work.data_stamps()
@@ -69,7 +69,7 @@ def _remembering(work: WorkDir, earlier: Memory, plan: Plan) -> Iterator[None]:
         raise
 
 
-def _unless_remembered(options: Options, earlier: Memory, plan: Plan) -> str | None:
+def _unless_remembered(options: Options, earlier: Experiment, plan: Plan) -> str | None:
     given = [options.corpus, options.corpus_dir, options.ubm_corpus, options.ubm_corpus_dir]
     given += [options.config, *options.overrides, *options.unset]
     return NOT_REMEMBERED if any(given) and plan.memory != earlier else None

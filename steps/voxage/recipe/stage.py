@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from voxage.console import TERMINAL_VARIABLE, say
-from voxage.errors import VoxageError
+from voxage.base.console import TERMINAL_VARIABLE, say
+from voxage.base.errors import VoxageError
 from voxage.jobs.group import ProcessGroup
 from voxage.jobs.launch import RECIPE_VARIABLE
+from voxage.recipe.experiment import Corpora
 from voxage.recipe.layout import Stage
-from voxage.recipe.memory import Corpora
 from voxage.recipe.options import Options
 from voxage.recipe.workdir import WorkDir
 

@@ -13,10 +13,10 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from voxage.console import say
-from voxage.errors import VoxageError
-from voxage.recipe.memory import Memory
-from voxage.storage.atomic import PARTIAL_SUFFIX, write_text
+from voxage.base.atomic import PARTIAL_SUFFIX, write_text
+from voxage.base.console import say
+from voxage.base.errors import VoxageError
+from voxage.recipe.experiment import Experiment
 
 # A user's own "notes.partial" does not match.
 LEFTOVER = re.compile(rf"\..+\.\w{{8}}{re.escape(PARTIAL_SUFFIX)}")
@@ -43,18 +43,18 @@ class WorkDir:
     def _memory(self) -> Path:
         return self.exp / "run.json"
 
-    def recall(self) -> Memory:
+    def recall(self) -> Experiment:
         if not self._memory.exists():
-            return Memory()
+            return Experiment()
         try:
-            return Memory.model_validate_json(self._memory.read_bytes())
+            return Experiment.model_validate_json(self._memory.read_bytes())
         except ValidationError:
             raise VoxageError(
                 f"{self._memory} is damaged, or comes from another version of voxage. "
                 "Remove it, and name the corpus and settings again."
             ) from None
 
-    def remember(self, memory: Memory) -> None:
+    def remember(self, memory: Experiment) -> None:
         write_text(self._memory, memory.model_dump_json(indent=2) + "\n")
 
     def lock(self) -> IO[str]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from voxage.audio.reader import AudioFiles
 from voxage.data.utterance import Source
-from voxage.extraction import AudioFiles
-from voxage.passages import Passage
-from voxage.storage.features import Entry, FeatureReader
+from voxage.embed.segments import Segment
+from voxage.features.store import Entry, FeatureReader
 
 
 class Clip(NamedTuple):
@@ -25,9 +25,9 @@ class ClipReader(ExitStack):
         self._features = self.enter_context(FeatureReader())
         self._files = self.enter_context(AudioFiles(sample_rate))
 
-    def passages(self, clips: Sequence[Clip]) -> list[Passage]:
+    def segments(self, clips: Sequence[Clip]) -> list[Segment]:
         return [
-            Passage(
+            Segment(
                 clip.recording, self._features.read(clip.entry), self._files.reader(clip.source)
             )
             for clip in clips

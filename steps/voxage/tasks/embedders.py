@@ -7,13 +7,13 @@ from typing import Any, overload
 
 import numpy as np
 
-from voxage.embedding import Embedding
-from voxage.example import Example
+from voxage.base.records import read_artifact, write_artifact
+from voxage.embed.example import Example
+from voxage.embed.extractor import Extractor
 from voxage.features.settings import FeatureSettings
 from voxage.gmm.model import Gmm
 from voxage.plugins.fitted import Fitted, blaming
 from voxage.plugins.registry import build_plugin
-from voxage.storage.artifacts import read_artifact, write_artifact
 from voxage.tasks.clips import Clip, ClipReader
 from voxage.tasks.output import Output
 
@@ -55,10 +55,10 @@ def train_embedder(task: EmbedderTask) -> None:
     with ClipReader(task.features.sample_rate) as reader, blaming("embedder", task.plugin):
         embedder.fit(
             LazyExamples(
-                task.examples, lambda clips: Example(reader.passages(clips), task.features, ubm)
+                task.examples, lambda clips: Example(reader.segments(clips), task.features, ubm)
             )
         )
     frames = [sum(clip.entry.speech_frames for clip in clips) for clips in task.examples]
     seconds = float(np.median(frames)) * task.features.frame_shift
     fitted = Fitted("embedder", task.plugin, embedder)
-    write_artifact(Embedding(task.features, ubm, task.ubm_id, fitted, seconds), *task.output)
+    write_artifact(Extractor(task.features, ubm, task.ubm_id, fitted, seconds), *task.output)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from voxage.audio.reader import AudioFiles
 from voxage.data.utterance import Source
-from voxage.extraction import AudioFiles, extract_sources
+from voxage.features.extraction import extract_sources
 from voxage.features.frontend import Features
 from voxage.features.settings import FeatureSettings
+from voxage.features.store import write_shard
 from voxage.jobs.status import report_activity
-from voxage.storage.features import write_shard
 
 # Bounds a job's memory, however well its recordings are compressed.
 SHARD_FRAMES = 1 << 19

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from voxage.storage.hdf5 import stored_fingerprint
+from voxage.base.hdf5 import stored_fingerprint
 
 
 class Output(NamedTuple):

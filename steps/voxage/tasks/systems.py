@@ -9,17 +9,17 @@ import numpy as np
 
 from voxage.backend.labels import Labels
 from voxage.backend.reduction import Reduction
-from voxage.backend.system import System, Tier
-from voxage.config.schema import Config
+from voxage.backend.system import DurationBand, System
+from voxage.base.records import read_artifact, write_artifact
+from voxage.config import Config
 from voxage.data.groups import AgeGroups
-from voxage.embedding import Embedding
-from voxage.model import Model, Training
-from voxage.storage.artifacts import read_artifact, write_artifact
-from voxage.storage.vectors import read_view
+from voxage.embed.extractor import Extractor
+from voxage.embed.store import read_view
+from voxage.model.model import Model, Training
 from voxage.tasks.output import Output
 
 if TYPE_CHECKING:
-    from voxage.backend.tiers import TierTrainer
+    from voxage.backend.durations import BandTrainer
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ def train_short_tier(task: TierTask) -> None:
 
 
 def train_family(task: FamilyTask) -> None:
-    embeddings = [read_artifact(path, Embedding) for path in task.embedders]
-    short_tiers = [read_artifact(each.output.path, Tier) for each in task.short_tiers]
+    embeddings = [read_artifact(path, Extractor) for path in task.embedders]
+    short_tiers = [read_artifact(each.output.path, DurationBand) for each in task.short_tiers]
     trainer = _trainer(task.data)
     # New speech fits a UBM less well than its own frames, by about a unit per parameter (Akaike).
     frames = trainer.examples.speech_seconds.sum() / embeddings[0].features.frame_shift
@@ -76,11 +76,11 @@ def train_family(task: FamilyTask) -> None:
 
 
 @lru_cache(maxsize=1)
-def _trainer(data: TrainingData) -> "TierTrainer":
+def _trainer(data: TrainingData) -> "BandTrainer":
     """Kept between a job's tasks, so that its reducers share the Gram matrices."""
-    from voxage.backend.tiers import TierTrainer
+    from voxage.backend.durations import BandTrainer
 
     rows = read_view(data.shards, data.view)
     position = {name: index for index, name in enumerate(data.examples)}
     labels = data.labels[np.array([position[name] for name in rows.examples])]
-    return TierTrainer(rows.embedded, labels, data.gender_dependent, data.folds, data.seed)
+    return BandTrainer(rows.embedded, labels, data.gender_dependent, data.folds, data.seed)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxage.example import speech_frames
+from voxage.base.records import write_artifact
+from voxage.embed.example import speech_frames
 from voxage.features.settings import FeatureSettings
 from voxage.gmm.settings import UbmSettings
 from voxage.gmm.train import train_ubm
 from voxage.jobs.status import report_fraction
-from voxage.storage.artifacts import write_artifact
 from voxage.tasks.clips import Clip, ClipReader
 from voxage.tasks.output import Output
 
@@ -42,6 +42,6 @@ def _sample_frames(task: UbmTask) -> np.ndarray:
     sample = []
     with ClipReader(task.features.sample_rate) as reader:
         for side, quota in zip(task.sides, quotas, strict=True):
-            frames = speech_frames(reader.passages(side), task.features)
+            frames = speech_frames(reader.segments(side), task.features)
             sample.append(frames[rng.permutation(len(frames))[:quota]])
     return np.concatenate(sample)

@@ -1,17 +1,17 @@
-"""Embedding some examples, whole and in parts."""
+"""Extractor some examples, whole and in parts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from voxage.backend.system import Embedded
-from voxage.embedding import Embedding, embed
+from voxage.base.records import read_artifact
+from voxage.embed.embeddings import Embeddings
+from voxage.embed.extractor import Extractor, embed
+from voxage.embed.segments import Segment, crops
+from voxage.embed.store import UTTERANCES, WHOLE, Rows, Views, crop_view, write_shard
 from voxage.features.settings import FeatureSettings
 from voxage.jobs.status import report_activity
-from voxage.passages import Passage, crops
-from voxage.storage.artifacts import read_artifact
-from voxage.storage.vectors import UTTERANCES, WHOLE, Rows, Views, crop_view, write_shard
 from voxage.tasks.clips import Clip, ClipReader
 from voxage.tasks.output import Output
 
@@ -28,7 +28,7 @@ class VectorTask:
 def extract_vectors(task: VectorTask) -> None:
     embeddings = [_embedding(path) for path in task.outputs]
     settings = embeddings[0].features
-    found: dict[str, list[tuple[str, str, list[Embedded]]]] = {v: [] for v in task.views.names}
+    found: dict[str, list[tuple[str, str, list[Embeddings]]]] = {v: [] for v in task.views.names}
     with ClipReader(settings.sample_rate) as reader:
         for example, clips in task.examples.items():
             report_activity(f"example {example} ({clips[0].source.location})")
@@ -40,7 +40,7 @@ def extract_vectors(task: VectorTask) -> None:
             view: Rows(
                 [name for name, _, _ in rows],
                 [example for _, example, _ in rows],
-                Embedded.stacked([embedded[index] for _, _, embedded in rows]),
+                Embeddings.stacked([embedded[index] for _, _, embedded in rows]),
             )
             for view, rows in found.items()
         }
@@ -48,18 +48,18 @@ def extract_vectors(task: VectorTask) -> None:
 
 
 @lru_cache
-def _embedding(path: Path) -> Embedding:
-    return read_artifact(path, Embedding)
+def _embedding(path: Path) -> Extractor:
+    return read_artifact(path, Extractor)
 
 
 def _views(
     example: str, clips: list[Clip], reader: ClipReader, views: Views, settings: FeatureSettings
-) -> Iterator[tuple[str, str, Sequence[Passage]]]:
-    passages = reader.passages(clips)
-    yield WHOLE, example, passages
+) -> Iterator[tuple[str, str, Sequence[Segment]]]:
+    segments = reader.segments(clips)
+    yield WHOLE, example, segments
     if views.utterances:
-        for clip, passage in zip(clips, passages, strict=True):
-            yield UTTERANCES, clip.id, [passage]
+        for clip, segment in zip(clips, segments, strict=True):
+            yield UTTERANCES, clip.id, [segment]
     for seconds in views.crop_seconds:
-        for crop in crops(passages, seconds, views.crops_per_example, settings):
+        for crop in crops(segments, seconds, views.crops_per_example, settings):
             yield crop_view(seconds), example, crop

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from voxage.data.audio_files import AUDIO_SUFFIXES
+from voxage.audio.files import AUDIO_SUFFIXES
 
 # Beside the table, or where Common Voice keeps them.
 SUBFOLDERS = ("", "clips")

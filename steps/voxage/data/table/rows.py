@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import TypeVar
 
+from voxage.audio.files import AUDIO_SUFFIXES
+from voxage.base.errors import VoxageError, listing
 from voxage.data.ages import parse_gender
-from voxage.data.audio_files import AUDIO_SUFFIXES
 from voxage.data.corpus import Corpus
 from voxage.data.settings import DataSettings
 from voxage.data.table import cells
@@ -17,7 +18,6 @@ from voxage.data.table.dates import AmbiguousDate
 from voxage.data.table.files import FileFinder
 from voxage.data.table.sheet import Row, read_sheet
 from voxage.data.utterance import Source, Utterance
-from voxage.errors import VoxageError, listing
 
 T = TypeVar("T")
 

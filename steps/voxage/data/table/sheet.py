@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from voxage.base.errors import VoxageError, suggestion
 from voxage.data.settings import Column, TableSettings
 from voxage.data.table.columns import find_columns, mapping_hint, plain_name
 from voxage.data.text import read_text
-from voxage.errors import VoxageError, suggestion
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

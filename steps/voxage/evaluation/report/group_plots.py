@@ -8,9 +8,9 @@ from statistics import NormalDist
 import numpy as np
 from matplotlib.axes import Axes
 
+from voxage.backend.metrics import detection_curve
 from voxage.evaluation.calibration import reliability
 from voxage.evaluation.manifest import SystemInfo
-from voxage.evaluation.metrics import detection_curve
 from voxage.evaluation.predictions import Predictions
 from voxage.evaluation.report.canvas import COLOURS, GUIDE, finish, panels
 from voxage.evaluation.report.parts import Plot

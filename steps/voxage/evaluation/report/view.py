@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from voxage.errors import VoxageError
+from voxage.backend.metrics import mean_absolute_error
+from voxage.base.errors import VoxageError
 from voxage.evaluation.manifest import Manifest
-from voxage.evaluation.metrics import mean_absolute_error
 from voxage.evaluation.predictions import CROPS, INFERRED_GENDER, UTTERANCES, WHOLE, Predictions
 from voxage.evaluation.report.parts import Cell
 from voxage.evaluation.results import (

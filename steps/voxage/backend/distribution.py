@@ -1,0 +1,42 @@
+"""A probability distribution over age."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True)
+class AgeDistribution:
+    """`probabilities` (..., k) of the bins between `edges` (k + 1,), in years.
+
+    Within a bin, every age is equally likely. Leading axes count examples, and indexing picks some.
+    """
+
+    edges: np.ndarray
+    probabilities: np.ndarray
+
+    def __getitem__(self, rows: int | slice | np.ndarray) -> "AgeDistribution":
+        return AgeDistribution(self.edges, self.probabilities[rows])
+
+    def below(self, ages: ArrayLike) -> np.ndarray:
+        """The probability (..., m) of being under each of m ages, or (...) for one age."""
+        shares = (np.asarray(ages)[..., None] - self.edges[:-1]) / np.diff(self.edges)
+        return np.clip(self.probabilities @ np.clip(shares, 0, 1).T, 0, 1)
+
+    def quantile(self, level: float) -> np.ndarray:
+        """The age (...) that is not reached with probability `level`, which lies in (0, 1)."""
+        before = self.probabilities.cumsum(axis=-1) - self.probabilities
+        shares = (level - before) / np.maximum(self.probabilities, 1e-12)
+        return self.edges[0] + np.clip(shares, 0, 1) @ np.diff(self.edges)
+
+    def summary(self) -> np.ndarray:
+        """The median and the ends of the central 90% interval, (..., 3)."""
+        levels = (0.5, (1 - COVERAGE) / 2, (1 + COVERAGE) / 2)
+        return np.stack([self.quantile(level) for level in levels], axis=-1)
+
+    def between(self, boundaries: ArrayLike) -> np.ndarray:
+        """The probabilities (..., m + 1) of the groups that meet at m ascending boundaries."""
+        return np.diff(self.below(boundaries), axis=-1, prepend=0, append=1)

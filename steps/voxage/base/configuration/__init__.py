@@ -1,0 +1,1 @@
+"""Layers of YAML and overrides, validated into one tree of settings."""

@@ -1,0 +1,68 @@
+"""voxage replaces or deletes only what it wrote, and what nobody has changed since.
+
+Each folder has a ledger, with a line for each file written there: its digest, its kind and its
+name. The kind keeps one output, such as an export, from taking the place of another. A line is
+added before its file is renamed into place, so a kill leaves no file unaccounted for.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from voxage.base.atomic import replacing
+from voxage.base.dry_run import before_work
+from voxage.base.errors import VoxageError, listing
+from voxage.base.fingerprint import file_digest
+
+LEDGER = ".written_by_voxage"
+
+
+def is_own(path: Path, kind: str) -> bool:
+    ledger = path.with_name(LEDGER)
+    if not ledger.is_file() or not path.is_file() or path.is_symlink():
+        return False
+    return _line(path, kind, path.name) in ledger.read_bytes()
+
+
+def check_replaceable(paths: Iterable[Path], kind: str) -> None:
+    """Call this with all of a step's outputs, so that it writes either all of them or none."""
+    if foreign := [str(path) for path in paths if os.path.lexists(path) and not is_own(path, kind)]:
+        heading = f"voxage did not write these as its {kind}, or they have been changed since:"
+        fix = "Move or delete them, or write somewhere else."
+        raise VoxageError(listing(heading, foreign, fix))
+
+
+@contextmanager
+def writing(path: Path, kind: str) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` if the block succeeds."""
+    before_work(f"{path} is missing or out of date")
+    check_replaceable([path], kind)
+    with replacing(path) as partial:
+        yield partial
+        adopt(path, kind, partial)
+
+
+def write_own(path: Path, content: str | bytes, kind: str) -> None:
+    """Write a file, unless it already holds just this."""
+    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    if not path.is_file() or path.read_bytes() != data:
+        with writing(path, kind) as partial:
+            partial.write_bytes(data)
+
+
+def remove_own(path: Path, kind: str) -> None:
+    """Remove an output that is no longer made. One that was changed is left."""
+    if is_own(path, kind):
+        before_work(f"{path} is out of date")
+        path.unlink()
+
+
+def adopt(path: Path, kind: str, content: Path | None = None) -> None:
+    """Enter a file in the ledger as it is now, or as it will be once `content` takes its place."""
+    with path.with_name(LEDGER).open("ab") as ledger:
+        ledger.write(_line(content or path, kind, path.name))
+
+
+def _line(content: Path, kind: str, name: str) -> bytes:
+    return os.fsencode(f"{file_digest(content)}\t{kind}\t{name}\n")

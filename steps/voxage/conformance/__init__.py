@@ -1,0 +1,1 @@
+"""Checking that a plugin keeps its contract."""

@@ -1,0 +1,70 @@
+"""From segments of speech to vectors: a fitted embedder with its front end and UBM."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxage.base.records import stored
+from voxage.embed.embeddings import Embeddings
+from voxage.embed.example import Example
+from voxage.embed.segments import Segment, cut, speech_seconds
+from voxage.features.settings import FeatureSettings
+from voxage.gmm.model import Gmm
+from voxage.plugins.fitted import Fitted, blaming
+
+# Bounds the statistics that are held at once.
+BATCH = 32
+
+
+@stored("embedder", format_1="Embedding")
+@dataclass(frozen=True)
+class Extractor:
+    """`speech_seconds` is the median of the training examples. Equal `ubm_id`s share statistics."""
+
+    features: FeatureSettings
+    ubm: Gmm
+    ubm_id: str
+    embedder: Fitted
+    speech_seconds: float
+
+
+def embed(extractors: Sequence[Extractor], speech: Sequence[Segment]) -> list[Embeddings]:
+    """Embed one example with each of several extractors that have the same front end.
+
+    A supervector grows with the speech behind it. So speech that is far longer than the training
+    examples is cut to their length, and its parts' vectors are averaged.
+    """
+    settings = extractors[0].features
+    seconds = speech_seconds(speech, settings)
+    count = int(seconds / extractors[0].speech_seconds)
+    parts = cut(speech, sum(map(len, speech)) / count) if count > 1 else [list(speech)]
+    weighted = [(part, speech_seconds(part, settings) / seconds) for part in parts]
+    weighted = [(part, share) for part, share in weighted if share > 0]
+
+    vectors: list[np.ndarray] = [np.zeros(1, np.float32)] * len(extractors)
+    log_likelihoods = np.zeros((len(extractors), 1))
+    for start in range(0, len(weighted), BATCH):
+        batch, shares = zip(*weighted[start : start + BATCH], strict=True)
+        examples_by_ubm = {
+            each.ubm_id: [Example(part, settings, each.ubm) for part in batch]
+            for each in extractors
+        }
+        for index, extractor in enumerate(extractors):
+            examples = examples_by_ubm[extractor.ubm_id]
+            transformed = _transform(extractor.embedder, examples)
+            vectors[index] = vectors[index] + np.array([shares], np.float32) @ transformed
+            fits = [each.statistics.log_likelihood / each.statistics.frames for each in examples]
+            log_likelihoods[index] += np.dot(shares, fits)
+    return [
+        Embeddings([vector], np.array([seconds]), log_likelihood)
+        for vector, log_likelihood in zip(vectors, log_likelihoods, strict=True)
+    ]
+
+
+def _transform(embedder: Fitted, examples: Sequence[Example]) -> np.ndarray:
+    with blaming("embedder", embedder.name):
+        vectors = np.asarray(embedder.estimator.transform(examples), dtype=np.float32)
+        if vectors.ndim != 2 or len(vectors) != len(examples) or not np.isfinite(vectors).all():
+            raise ValueError("transform must give one row of finite numbers for each example")
+    return vectors

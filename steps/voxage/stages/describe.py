@@ -1,0 +1,62 @@
+"""The set-up and the tuned settings in words, for the report."""
+
+from typing import Any
+
+from voxage.backend.settings import HeadSettings
+from voxage.config import Config
+from voxage.gmm.model import Gmm
+
+HEAD_NAMES = {"age": "regressor", "group": "classifier"}
+EXAMPLES = {
+    "speaker": "all the speech of one speaker at one age",
+    "recording": "one speaker's side of one recording",
+    "utterance": "one utterance",
+}
+
+
+def describe_setup(config: Config, ubm: Gmm) -> list[tuple[str, str]]:
+    features, covariance = config.features, "full" if ubm.is_full else "diagonal"
+    embedders = [_named(label, each.parameters) for label, each in config.embedders.items()]
+    setup = [
+        ("Example", EXAMPLES[config.data.example]),
+        (
+            "Features",
+            f"{features.dimension} MFCC values at {features.sample_rate / 1000:g} kHz,"
+            f" {features.frame_length * 1000:g} ms window, {features.mel_bands} bands",
+        ),
+        ("UBM", f"{ubm.components} Gaussians, {covariance} covariances"),
+        ("Embedders", "; ".join(embedders)),
+        ("Regressor", _head(config.regressor)),
+        ("Classifier", _head(config.classifier)),
+        ("Gender", "a system for each" if config.gender_dependent else "one system for all"),
+        ("Tuning", f"{config.folds} folds of training speakers, seed {config.seed}"),
+    ]
+    return setup + [(f"Variant {name}", _listed(each)) for name, each in config.variants.items()]
+
+
+def describe_tuning(summary: dict[str, Any]) -> str:
+    """Such as "f: regressor (C=1), classifier (C=3); m: ..."."""
+    lines = []
+    for gender, heads in summary["chosen"].items():
+        parts = [_named(HEAD_NAMES[head], choice) for head, choice in heads.items() if choice]
+        if len(weights := summary["fusion_weights"][gender]) > 1:
+            parts.append(f"weights ({', '.join(f'{weight:.2f}' for weight in weights)})")
+        lines.append(f"{gender}: " * (len(summary["chosen"]) > 1) + ", ".join(parts))
+    return "; ".join(lines)
+
+
+def _head(head: HeadSettings | None) -> str:
+    if head is None:
+        return "none"
+    return _named(head.name, head.model_dump(exclude={"name", "grid"}))
+
+
+def _named(name: str, parameters: dict[str, Any]) -> str:
+    return f"{name} ({_listed(parameters)})" if parameters else name
+
+
+def _listed(values: dict[str, Any]) -> str:
+    return ", ".join(
+        _named(key, value) if isinstance(value, dict) else f"{key}={value}"
+        for key, value in values.items()
+    )

@@ -1,0 +1,109 @@
+"""Refusing settings that cannot work, before any time is spent on them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from voxage.backend.labels import ANY_GENDER, Labels
+from voxage.base.errors import VoxageError, listing
+from voxage.config import Config
+from voxage.data.datadir import check_disjoint
+from voxage.plugins.registry import build_plugin
+from voxage.stages.dataset import Dataset
+from voxage.stages.plan import Family, Plan
+
+LEAST_SPEAKERS = 4
+# LIBSVM holds a kernel matrix at 16 bytes a value: 6 GB at this size.
+MOST_EXAMPLES = 20_000
+SPEAKERS_OF = {ANY_GENDER: "speakers", "f": "female speakers", "m": "male speakers"}
+
+
+def check_plugins(plan: Plan) -> None:
+    """Build every plugin once, which refuses unknown names, parameters and values."""
+    from sklearn.base import is_classifier, is_regressor
+
+    from voxage.backend.objectives import candidates
+
+    for family in plan.families:
+        config = family.config
+        embedders = [
+            build_plugin("embedder", branch.plugin, branch.parameters, seed=config.seed)
+            for branch in family.branches
+        ]
+        build_plugin("reducer", family.reducer.name, family.reducer.parameters, seed=config.seed)
+        estimators = []
+        for role, suits in (("regressor", is_regressor), ("classifier", is_classifier)):
+            if head := getattr(config, role):
+                estimators += [each.estimator for each in candidates(head, config.seed)]
+                if not suits(estimators[-1]):
+                    raise VoxageError(f"{role} names '{head.name}', which is not a {role}.")
+        kernels = [
+            each.kernel_function() for each in estimators if hasattr(each, "kernel_function")
+        ]
+        if any(kernel.name == "kl" for kernel in kernels) and any(
+            getattr(embedder, "scaling", None) != "kl" for embedder in embedders
+        ):
+            raise VoxageError(
+                f"The kl kernel (variant '{family.variant}') needs supervectors with scaling: kl."
+                " Use those, or the rbf kernel."
+            )
+
+    names = Counter(f.system_name(dimension) for f in plan.families for dimension in f.dimensions)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise VoxageError(f"Two systems would be named '{twice[0]}'. Rename the variant.")
+
+
+def check_sets(plan: Plan, train: Dataset, test: Dataset, ubm: Dataset | None = None) -> None:
+    """Check that nothing is fitted on the test speakers, and that the labels can be learnt."""
+    for dataset in filter(None, (train, ubm)):
+        check_disjoint({str(dataset.path): dataset.utterances, str(test.path): test.utterances})
+    test.labels(list(test.examples))
+    labels = train.labels(list(train.examples))
+    for config in plan.config.all_variants().values():
+        check_labels(config, labels)
+
+
+def check_labels(config: Config, labels: Labels) -> None:
+    if problems := list(_problems(config, labels)):
+        raise VoxageError(listing("The training data cannot support these settings:", problems))
+
+
+def largest_dimension(family: Family, labels: Labels) -> int:
+    """What the smallest fold's training vectors span, once they are centred."""
+    config = family.config
+    spans = []
+    for rows in labels.by_gender(config.gender_dependent).values():
+        folds = labels[rows].folds(config.folds, config.seed)
+        spans.append(len(folds) - max(Counter(folds).values()) - 1)
+    return min(spans)
+
+
+def _problems(config: Config, labels: Labels) -> Iterator[str]:
+    pooled = " or set gender_dependent: false" if config.gender_dependent else ""
+    if config.gender_dependent and len(unknown := labels[labels.genders == ""]):
+        yield (
+            f"{unknown.speaker_count} speakers, such as {unknown.speakers[0]}, have no gender;"
+            f" give it{pooled}"
+        )
+    groups = labels.groups(config.group_edges)
+    for key, rows in labels.by_gender(config.gender_dependent).items():
+        members, who = labels[rows], SPEAKERS_OF[key]
+        youngest, oldest = members.ages.min(), members.ages.max()
+        if members.speaker_count < LEAST_SPEAKERS:
+            yield (
+                f"it has {members.speaker_count} {who}, and cross-validation needs"
+                f" {LEAST_SPEAKERS}; add more{pooled}"
+            )
+        elif len(members) > MOST_EXAMPLES:
+            yield (
+                f"its {who} give {len(members):,} examples, and the limit is {MOST_EXAMPLES:,};"
+                " use fewer, or data.example: speaker"
+            )
+        elif youngest == oldest:
+            yield f"all its {who} are aged {oldest:g}; add other ages"
+        elif config.classifier:
+            present = set(groups.index(members.ages))
+            for name in (name for index, name in enumerate(groups.names) if index not in present):
+                yield (
+                    f"the age group {name} has no {who} (they are aged {youngest:g} to"
+                    f" {oldest:g}); change group_edges{pooled or ' or set classifier: false'}"
+                )

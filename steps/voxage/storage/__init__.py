@@ -1,1 +1,0 @@
-"""Files on disk. No other package imports h5py."""

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from support.recipes import CHILDREN, FISHER
+from voxage.backend.labels import Labels
+from voxage.base.errors import VoxageError
+from voxage.config import Config, load_config
+from voxage.stages.feasibility import check_labels, check_plugins
+from voxage.stages.plan import Plan
+
+SHIPPED = [path for recipe in (CHILDREN, FISHER) for path in sorted(recipe.glob("conf/*.yaml"))]
+
+
+def names(plan):
+    return [family.system_name(size) for family in plan.families for size in family.dimensions]
+
+
+def test_variants_share_everything_before_the_stage_that_they_change():
+    variants = {
+        "rbf": {"regressor": {"kernel": "rbf"}},
+        "loose": {"embedders": {"supervector": {"relevance_factor": 2}}},
+        "small": {"ubm": {"components": 4}},
+        "narrow": {"features": {"sample_rate": 8000}},
+    }
+    plan = Plan(Config(variants=variants))
+    assert names(plan) == ["baseline", *variants]
+    assert list(map(len, (plan.branches, plan.ubms, plan.front_ends))) == [4, 3, 2]
+
+
+def test_systems_are_named_after_their_reducer_and_dimension():
+    reducers = ["none", "pca", "pca", {"name": "wppca", "beta": 9}, {"name": "wppca"}]
+    plan = Plan(Config(reducers=reducers, dimensions=[7]))
+    assert names(plan) == ["baseline", "pca-7", "wppca.1-7", "wppca.2-7"]
+
+
+def test_a_variant_keeps_a_head_switched_off():
+    config = Config(classifier=False, variants={"more": {"folds": 9}})
+    assert config.all_variants()["more"].classifier is None
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parts[-3]}/{path.name}")
+def test_every_shipped_configuration_is_valid(path):
+    plan = Plan(load_config([path.with_name("default.yaml"), path], []))
+    assert names(plan)[0] == "baseline"
+    if path.stem != "encoder":
+        check_plugins(plan)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("reducers=[wpca]", "Did you mean 'wppca'"),
+        ("regressor.kernal=rbf", "Did you mean 'kernel'"),
+        ("classifier.kernel=rfb", "rbf"),
+        ("embedders.supervector.relevance=3", "relevance_factor"),
+        ("embedders.supervector.ubm.component=3", "components"),
+        ("variants.a.ubm.covariance=ful", "variant 'a'"),
+        ("variants.a.data.example=utterance", "another --work-dir"),
+        ("variants={a: {regressor: {kernel: kl}, embedders: {supervector: {scaling: raw}}}}", "kl"),
+        ("regressor=svm", "not a regressor"),
+        ("classifier=svr", "not a classifier"),
+        ("reducers=[{name: pca, n_components: 0.95}]", "n_components"),
+        ("ubm.components=many", "components"),
+        ("regressor=false", "select_by"),
+        ("group_edges=[9, 7]", "ascending"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_named(setting, message):
+    with pytest.raises(VoxageError, match=message):
+        check_plugins(Plan(load_config([], [setting])))
+
+
+@pytest.mark.parametrize(
+    ("ages", "genders", "settings", "message"),
+    [
+        ([6, 7, 9, 12], "ffff", {}, "group 8 has no speakers.*group_edges"),
+        ([6, 7, 12], "fff", {}, "3 speakers"),
+        ([7] * 20_001, "f" * 20_001, {}, "the limit is 20,000"),
+        ([7, 7, 7, 7], "ffff", {"classifier": False}, "aged 7"),
+        ([6, 7, 8, 9, 12, 7], "fffffm", {"gender_dependent": True}, "1 male speakers"),
+        ([6, 7, 8, 9, 12, 7], [*"fffff", ""], {"gender_dependent": True}, "no gender"),
+    ],
+)
+def test_labels_that_cannot_be_learnt_are_refused(ages, genders, settings, message):
+    labels = Labels(np.array(ages, float), np.arange(len(ages)).astype(str), np.array([*genders]))
+    with pytest.raises(VoxageError, match=message):
+        check_labels(Config(**settings), labels)
