@@ -1,5 +1,6 @@
 """The layers that settings come from: files, the files that they extend, and overrides."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -24,13 +25,24 @@ class Layer:
     lines: dict[KeyPath, int] = field(default_factory=dict)
 
 
-def read_layers(files: Sequence[Path], overrides: Sequence[str] = ()) -> list[Layer]:
-    """Return the layers from the lowest up, or list every one that cannot be read."""
+def read_layers(
+    files: Sequence[Path], overrides: Sequence[str] = (), search: Sequence[Path] = ()
+) -> list[Layer]:
+    """Return the layers from the lowest up, or list every one that cannot be read.
+
+    A file that another extends is looked for beside that one, then in the folders of `search`,
+    and last in the shared conf folder. `search` defaults to the running recipe's conf folder.
+    """
+    if not search and (recipe := os.environ.get("VOXAGE_RECIPE")):
+        search = [Path(recipe, "conf")]
     layers, problems = [], []
     sources: list[Path | str] = [*map(Path, files), *overrides]
     for source in sources:
         try:
-            layers += _read_file(source, ()) if isinstance(source, Path) else [_override(source)]
+            if isinstance(source, Path):
+                layers += _read_file(source, search, ())
+            else:
+                layers.append(_override(source))
         except VoxageError as error:
             problems.append(str(error))
     if problems:
@@ -81,7 +93,7 @@ def _override(text: str) -> Layer:
     return Layer(origin, reduce(lambda inner, key: {key: inner}, reversed(path), value))
 
 
-def _read_file(path: Path, extended_by: tuple[Path, ...]) -> list[Layer]:
+def _read_file(path: Path, search: Sequence[Path], extended_by: tuple[Path, ...]) -> list[Layer]:
     if path.resolve() in extended_by:
         raise VoxageError(f"{path}: extends itself, directly or through another file.")
     try:
@@ -99,13 +111,13 @@ def _read_file(path: Path, extended_by: tuple[Path, ...]) -> list[Layer]:
     parents = values.pop("extends", None) or []
     layers = []
     for name in parents if isinstance(parents, list) else [parents]:
-        parent = _find_parent(str(name), path, lines.get(("extends",), 1))
-        layers += _read_file(parent, (*extended_by, path.resolve()))
+        parent = _find_parent(str(name), path, search, lines.get(("extends",), 1))
+        layers += _read_file(parent, search, (*extended_by, path.resolve()))
     return [*layers, Layer(str(path), values, lines)]
 
 
-def _find_parent(name: str, child: Path, line: int) -> Path:
-    folders = (child.parent, locate("conf"))
+def _find_parent(name: str, child: Path, search: Sequence[Path], line: int) -> Path:
+    folders = (child.parent, *search, locate("conf"))
     for folder in folders:
         # A file may extend the shared file of its own name.
         candidate = folder / Path(name).expanduser()
@@ -114,7 +126,7 @@ def _find_parent(name: str, child: Path, line: int) -> Path:
     known = {path.name for folder in folders for path in folder.glob("*.yaml")} - {child.name}
     raise VoxageError(
         f"{child}, line {line}: extends '{name}', which is neither beside it nor in "
-        f"{folders[1]}. {suggestion(name, known)}"
+        f"{' or '.join(map(str, folders[1:]))}. {suggestion(name, known)}"
     )
 
 
