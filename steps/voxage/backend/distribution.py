@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxage.data.groups import AgeGroups
+
 COVERAGE = 0.9
 
 
@@ -13,18 +15,24 @@ class AgeDistribution:
     """`probabilities` (..., k) of the bins between `edges` (k + 1,), in years.
 
     Within a bin, every age is equally likely. Leading axes count examples, and indexing picks some.
+    With `whole_years`, ages are on the scale of labels in completed years: 7 spans 6.5 to 7.5.
     """
 
     edges: np.ndarray
     probabilities: np.ndarray
+    whole_years: bool = False
 
     def __getitem__(self, rows: int | slice | np.ndarray) -> "AgeDistribution":
-        return AgeDistribution(self.edges, self.probabilities[rows])
+        return AgeDistribution(self.edges, self.probabilities[rows], self.whole_years)
 
     def below(self, ages: ArrayLike) -> np.ndarray:
         """The probability (..., m) of being under each of m ages, or (...) for one age."""
         shares = (np.asarray(ages)[..., None] - self.edges[:-1]) / np.diff(self.edges)
         return np.clip(self.probabilities @ np.clip(shares, 0, 1).T, 0, 1)
+
+    def under(self, age: float) -> np.ndarray:
+        """The probability (...) that the speaker's label would be less than `age`."""
+        return self.below(AgeGroups([age], self.whole_years).boundaries[0])
 
     def quantile(self, level: float) -> np.ndarray:
         """The age (...) that is not reached with probability `level`, which lies in (0, 1)."""

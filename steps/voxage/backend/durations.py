@@ -90,11 +90,12 @@ def _objectives(
         objectives["age"] = AgeObjective(labels, config.regressor, config.seed)
     if config.classifier:
         objectives["group"] = GroupObjective(
-            groups.index(labels.ages),
+            groups.of_labels(labels.ages),
             labels.speakers,
             list(groups.boundaries),
             config.classifier,
             config.seed,
+            labels.fitted,
         )
     return objectives
 

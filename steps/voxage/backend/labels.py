@@ -1,7 +1,6 @@
 """What is known of the training examples, and their cross-validation folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,26 +10,52 @@ from voxage.data.utterance import GENDERS
 ANY_GENDER = "any"
 
 
-@dataclass(frozen=True)
 class Labels:
-    """Arrays of shape (n,). An unknown gender is an empty string."""
+    """Arrays with a row for each example. An unknown gender is an empty string.
 
-    ages: np.ndarray
-    speakers: np.ndarray
-    genders: np.ndarray
+    `ranges` (n, 2) holds the lowest age and the first one past it where only those are known, and
+    NaN elsewhere; `ages` then stands in. A `degraded` copy has its original's labels. An example
+    that is not `fitted` is scored in its speaker's fold, but no reducer or head learns from it.
+    """
+
+    def __init__(
+        self,
+        ages: np.ndarray,
+        speakers: np.ndarray,
+        genders: np.ndarray,
+        ranges: np.ndarray | None = None,
+        degraded: np.ndarray | None = None,
+        fitted: np.ndarray | None = None,
+    ) -> None:
+        self.ages, self.speakers, self.genders = ages, speakers, genders
+        self.ranges = np.full((len(ages), 2), np.nan) if ranges is None else ranges
+        self.degraded = np.zeros(len(ages), bool) if degraded is None else degraded
+        self.fitted = np.ones(len(ages), bool) if fitted is None else fitted
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Labels"]) -> "Labels":
+        return cls(*map(np.concatenate, zip(*(part.columns for part in parts), strict=True)))
+
+    @property
+    def columns(self) -> tuple[np.ndarray, ...]:
+        return self.ages, self.speakers, self.genders, self.ranges, self.degraded, self.fitted
 
     def __len__(self) -> int:
         return len(self.ages)
 
     def __getitem__(self, rows: np.ndarray) -> "Labels":
-        return Labels(self.ages[rows], self.speakers[rows], self.genders[rows])
+        return Labels(*(column[rows] for column in self.columns))
 
     @property
     def speaker_count(self) -> int:
         return len(np.unique(self.speakers))
 
+    @property
+    def exact(self) -> np.ndarray:
+        return np.isnan(self.ranges[:, 0])
+
     def groups(self, edges: Sequence[float]) -> AgeGroups:
-        return AgeGroups(edges, are_whole_years(self.ages))
+        return AgeGroups(edges, are_whole_years(self.ages[self.exact]))
 
     def by_gender(self, gender_dependent: bool) -> dict[str, np.ndarray]:
         """A mask of the examples for each back end."""

@@ -51,22 +51,26 @@ def candidates(settings: HeadSettings, seed: int) -> list[Candidate]:
 
 
 class AgeObjective:
+    """Scores have a row for every example, and only those of the fitted examples count."""
+
     def __init__(self, labels: Labels, settings: RegressorSettings, seed: int) -> None:
-        self.labels, self.calibrate = labels, settings.calibrate
-        self.scale = AgeScale.fit(labels.ages, settings.log_age)
+        self.fitted, self.ages = labels.fitted, labels.ages[labels.fitted]
+        self.calibrate = settings.calibrate
+        self.scale = AgeScale.fit(self.ages, settings.log_age)
         self.candidates = candidates(settings, seed)
-        self.problems = [Problem(self.scale.targets(labels.ages), np.ones(len(labels), bool))]
+        self.problems = [Problem(self.scale.targets(labels.ages), self.fitted)]
+        self.speaker_count = labels.speaker_count
 
     def error(self, scores: np.ndarray) -> float:
-        return mean_absolute_error(self.labels.ages, self._scale(scores).years(scores[:, 0]))
+        return mean_absolute_error(self.ages, self._scale(scores).years(scores[self.fitted, 0]))
 
     def head(self, held_out: np.ndarray) -> AgeHead:
-        scale, labels = self._scale(held_out), self.labels
-        return AgeHead.fit(scale, held_out[:, 0], labels.ages, labels.speaker_count)
+        scale = self._scale(held_out)
+        return AgeHead.fit(scale, held_out[self.fitted, 0], self.ages, self.speaker_count)
 
     def _scale(self, held_out: np.ndarray) -> AgeScale:
         if self.calibrate:
-            return self.scale.calibrated(held_out[:, 0], self.labels.ages)
+            return self.scale.calibrated(held_out[self.fitted, 0], self.ages)
         return self.scale
 
 
@@ -80,10 +84,12 @@ class GroupObjective:
         boundaries: Sequence[float],
         settings: ClassifierSettings,
         seed: int,
+        fitted: np.ndarray | None = None,
     ) -> None:
-        self.groups, self.speakers = groups, speakers
+        self.fitted = np.ones(len(groups), bool) if fitted is None else fitted
+        self.groups, self.speakers = groups[self.fitted], speakers[self.fitted]
         self.candidates = candidates(settings, seed)
-        sizes = np.bincount(groups)
+        sizes = np.bincount(self.groups)
         count = len(sizes)
         self.priors = sizes / sizes.sum() if settings.priors == "training" else np.ones(count)
 
@@ -97,17 +103,19 @@ class GroupObjective:
             spans = [boundaries[max(group - 1, 0) : group + 1] for group in range(count)]
             self.code = np.eye(count)
         self.problems = [
-            Problem(sign[groups], sign[groups] != 0, tuple(map(float, span)) or None)
+            Problem(
+                sign[groups], (sign[groups] != 0) & self.fitted, tuple(map(float, span)) or None
+            )
             for sign, span in zip(signs, spans, strict=True)
         ]
 
     def error(self, scores: np.ndarray) -> float:
-        columns = enumerate((scores @ self.code).T)
+        columns = enumerate((scores[self.fitted] @ self.code).T)
         return float(np.mean([equal_error_rate(s, self.groups == group) for group, s in columns]))
 
     def head(self, held_out: np.ndarray) -> GroupHead:
         fewest = min(len(set(self.speakers[self.groups == each])) for each in set(self.groups))
-        return GroupHead.fit(self.code, held_out, self.groups, self.priors, fewest)
+        return GroupHead.fit(self.code, held_out[self.fitted], self.groups, self.priors, fewest)
 
 
 Objective = AgeObjective | GroupObjective

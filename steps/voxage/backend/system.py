@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from voxage.backend.backend import Backend
+from voxage.backend.distribution import AgeDistribution
 from voxage.backend.labels import ANY_GENDER
 from voxage.base.records import stored
 from voxage.data.utterance import GENDERS
@@ -47,21 +48,27 @@ class DurationBand:
 
 @dataclass(frozen=True)
 class Estimates:
-    """One row per example. What the system has no head for is None.
+    """One row per example.
 
-    `ages` (n, 3) holds the age and the ends of its 90% interval. `genders` holds the one that was
-    used, if the system depends on gender.
+    `ages` (n, 3) holds the median of `distribution` and the ends of its 90% interval; a format 1
+    model has no distribution. `genders` holds the one that was used, if the system depends on
+    gender. The papers' regressor gives `regressor_ages`, and their classifier gives `scores` and
+    `classifier_probabilities` (n, groups). What the system has no head for is None.
+
+    `Model.estimate` adds the groups' `probabilities`, the `groups` that hold the ages, and
+    `withheld`: "child" or "adult" where a voice is plainly outside the model's range, or else "".
     """
 
     genders: np.ndarray
     unusual: np.ndarray
     ages: np.ndarray | None = None
+    distribution: AgeDistribution | None = None
+    regressor_ages: np.ndarray | None = None
     scores: np.ndarray | None = None
+    classifier_probabilities: np.ndarray | None = None
     probabilities: np.ndarray | None = None
-
-    @property
-    def groups(self) -> np.ndarray | None:
-        return None if self.probabilities is None else self.probabilities.argmax(axis=1)
+    groups: np.ndarray | None = None
+    withheld: np.ndarray | None = None
 
 
 @stored("system", format_1="System", tiers="bands")
@@ -101,4 +108,14 @@ class System:
                     estimated = band.backends[key].estimate(examples[rows].branches)
                     for name, values in estimated.items():
                         found.setdefault(name, np.empty((count, values.shape[1])))[rows] = values
-        return Estimates(used, unusual, **found)
+        ages, probabilities = found.get("ages"), found.get("probabilities")
+        return Estimates(
+            used,
+            unusual,
+            ages,
+            regressor_ages=None if ages is None else ages[:, 0],
+            scores=found.get("scores"),
+            classifier_probabilities=probabilities,
+            probabilities=probabilities,
+            groups=None if probabilities is None else probabilities.argmax(axis=1),
+        )

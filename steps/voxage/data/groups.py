@@ -34,12 +34,18 @@ class AgeGroups:
         return np.ceil(edges) - 0.5 if self.whole_years else edges
 
     def index(self, ages: ArrayLike) -> np.ndarray:
-        """The group of each label or predicted age: with whole-year labels, 6.8 counts as 7."""
+        """The group of each predicted age: with whole-year labels, 6.8 counts as 7."""
         return np.searchsorted(self.boundaries, ages, side="right")
+
+    def of_labels(self, ages: ArrayLike) -> np.ndarray:
+        """The group of each true age: a child of 6.8 is under 7, whatever the other labels are."""
+        return np.searchsorted(self.edges, ages, side="right")
 
 
 def are_whole_years(ages: ArrayLike) -> bool:
-    return bool(np.all(np.asarray(ages, dtype=float) % 1 == 0))
+    """Say if most labels are completed years. A few exact ones among them change nothing."""
+    whole = np.asarray(ages, dtype=float) % 1 == 0
+    return bool(whole.sum() > 2 * (~whole).sum())
 
 
 def _span_name(low: float, high: float) -> str:

@@ -1,10 +1,13 @@
 """Everything that is needed to go from audio to an age. It holds no ids, paths or dates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from voxage.backend.system import System
+import numpy as np
+
+from voxage.backend.system import Estimates, System
 from voxage.base.records import stored
 from voxage.data.groups import AgeGroups
+from voxage.embed.embeddings import Embeddings
 from voxage.embed.extractor import Extractor
 
 
@@ -33,3 +36,18 @@ class Model:
     system: System
     groups: AgeGroups
     training: Training
+
+    def estimate(
+        self, examples: Embeddings, genders: np.ndarray, check_range: bool = True
+    ) -> Estimates:
+        """`genders` (n,) holds an empty string where the gender is not known."""
+        found = self.system.estimate(examples, genders)
+        probabilities, groups = found.classifier_probabilities, None
+        if found.distribution is not None:
+            probabilities = found.distribution.between(self.groups.boundaries)
+        if found.ages is not None:
+            groups = self.groups.index(found.ages[:, 0])
+        elif probabilities is not None:
+            groups = probabilities.argmax(axis=1)
+        withheld = np.full(len(examples), "")
+        return replace(found, probabilities=probabilities, groups=groups, withheld=withheld)
