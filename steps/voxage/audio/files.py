@@ -13,7 +13,7 @@ from typing import IO
 
 from soundfile import SoundFile, SoundFileError
 
-from voxage.base.errors import VoxageError
+from voxage.audio.errors import AudioError, check_limits, truncated
 
 # For finding recordings in a folder. Reading goes by a file's content.
 AUDIO_SUFFIXES = frozenset(
@@ -21,9 +21,6 @@ AUDIO_SUFFIXES = frozenset(
     | {".au", ".caf", ".amr", ".wma", ".webm", ".mp4"}
 )
 
-MAX_HOURS = 12
-MAX_RATE = 768_000
-MAX_CHANNELS = 64
 MAX_COMMAND_BYTES = 4 << 30
 MAX_SHORTEN_SAMPLES = 1 << 26  # decoded in memory; 70 minutes of a two-sided call
 
@@ -39,29 +36,6 @@ _CUT_OGG = re.compile(r"lacks an end-of-stream|without an End-Of-Stream|Junk aft
 _SPHERE_FIELD = re.compile(
     rb"^(sample_count|sample_rate|channel_count) -i (\d{1,30})", re.MULTILINE
 )
-
-
-class AudioError(VoxageError):
-    """A recording cannot be used. The text gives the cause and the fix, but not the file."""
-
-
-def truncated() -> AudioError:
-    return AudioError("truncated or damaged: it holds less audio than it claims; copy it again")
-
-
-def check_limits(frames: float, rate: float, channels: int) -> None:
-    if not 0 < rate <= MAX_RATE or channels > MAX_CHANNELS:
-        raise AudioError(
-            f"it claims {channels} channels at {rate} Hz, and the limits are {MAX_CHANNELS} and "
-            f"{MAX_RATE} Hz; export it again"
-        )
-    if frames > MAX_HOURS * 3600 * rate:
-        raise AudioError(
-            f"it claims {frames / rate / 3600:.3g} hours, and the limit is {MAX_HOURS}; "
-            "export it again, or split it"
-        )
-    if not frames:
-        raise AudioError("it holds no samples; record or copy it again")
 
 
 def open_audio(location: str, is_command: bool, stack: ExitStack) -> SoundFile:

@@ -8,19 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from soundfile import SoundFileError
 
-from voxage.audio.files import (
-    AUDIO_SUFFIXES,
-    MAX_CHANNELS,
-    AudioError,
-    check_limits,
-    open_audio,
-    truncated,
-)
+from voxage.audio.errors import MAX_CHANNELS, AudioError, check_limits, truncated
+from voxage.audio.files import AUDIO_SUFFIXES, open_audio
 from voxage.audio.source import Source
 
 __all__ = ["AUDIO_SUFFIXES", "AudioError", "Recording", "conform"]
 
 BLOCK_SAMPLES = 1 << 19
+TELEPHONE_RATE = 8000
 MAX_OVERSHOOT_SECONDS = 0.5  # as Kaldi allows a segment
 MAX_PEAK = 100  # floats may pass full scale, but far beyond it they are on another scale
 
@@ -55,10 +50,16 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def blocks(self, source: Source, sample_rate: int) -> Iterator[np.ndarray]:
-        """Yield the source as (n,) float32 blocks of bounded size. Full scale is ±1."""
+    def blocks(
+        self, source: Source, sample_rate: int, upsample: bool = False
+    ) -> Iterator[np.ndarray]:
+        """Yield the source as (n,) float32 blocks of bounded size. Full scale is ±1.
+
+        Audio at a lower rate lacks part of the band, and is refused unless `upsample` is set.
+        """
         rate = self._sound.samplerate
-        _check_rate(rate, sample_rate)
+        if not upsample:
+            _check_rate(rate, sample_rate)
         channel = self._channel(source.channel)
         blocks = (block[:, channel] for block in self._read(*self._span(source)))
         return _resampled(blocks, rate, sample_rate)
@@ -103,7 +104,10 @@ class Recording:
 
 
 def conform(
-    samples: ArrayLike, rate: int, sample_rate: int, channel: int | None = None
+    samples: ArrayLike,
+    rate: int,
+    sample_rate: int,
+    channel: int | None = None
 ) -> np.ndarray:
     """Apply the rules for files to an array: (n,), (n, channels) or (channels, n) in, (m,) out."""
     array = np.asarray(samples)
@@ -139,7 +143,7 @@ def _as_float(samples: np.ndarray) -> np.ndarray:
 
 def _check_rate(rate: int, sample_rate: int) -> None:
     if rate < sample_rate:
-        suitable = 8000 if 8000 <= rate < 16000 else rate
+        suitable = TELEPHONE_RATE if TELEPHONE_RATE <= rate < 16000 else rate
         raise AudioError(
             f"at {rate} Hz it lacks the band of a {sample_rate} Hz model; "
             f"use a model trained with --set features.sample_rate={suitable}"

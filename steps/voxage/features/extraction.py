@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voxage.audio.degradation import Degradation
 from voxage.audio.reader import AudioFiles
 from voxage.audio.recording import AudioError
 from voxage.audio.source import Source
@@ -22,14 +23,16 @@ def extract_sources(
     hold nothing but a breath.
     """
     found: dict[Source, Features | str] = {}
-    sides: dict[tuple[str, int | None], dict[Source, Features]] = defaultdict(dict)
+    sides: dict[tuple[str, int | None, str], dict[Source, Features]] = defaultdict(dict)
     for source in sources:
         try:
-            sides[source.location, source.channel][source] = extract(files.blocks(source), settings)
+            features = extract(files.blocks(source), settings)
+            sides[source.location, source.channel, source.degradation][source] = features
         except AudioError as error:
             found[source] = str(error)
-    for segments in sides.values():
-        problem = speech_problem(_joined(list(segments.values())), settings)
+    for (*_, degradation), segments in sides.items():
+        narrowband = bool(degradation) and Degradation.parse(degradation).is_narrowband
+        problem = speech_problem(_joined(list(segments.values())), settings, narrowband)
         found |= dict.fromkeys(segments, problem) if problem else segments
     return found
 

@@ -26,10 +26,13 @@ TONE_PROMINENCE_DB, TONE_WIDTH_MELS, TONE_LEAKAGE = 28.0, 500.0, 0.03
 TELEPHONE_TOP_HZ, ABOVE_TELEPHONE_HZ, MISSING_BAND_DB = (2400, 3700), (4900, 8000), -32.0
 
 
-def speech_problem(features: Features, settings: FeatureSettings) -> str | None:
+def speech_problem(
+    features: Features, settings: FeatureSettings, narrowband: bool = False
+) -> str | None:
     """Return a short note on why un-normalised features hold no usable speech, or else None.
 
-    Whether there is enough speech is for the caller to judge.
+    Whether there is enough speech is for the caller to judge. `narrowband` says that the upper
+    band was removed on purpose.
     """
     marked = np.flatnonzero(features.speech)
     if len(marked) == 0:
@@ -51,7 +54,7 @@ def speech_problem(features: Features, settings: FeatureSettings) -> str | None:
         return "tones or beeps, not speech"
     if change < STEADY_CHANGE_DB:
         return "noise, hum or another steady sound, not speech"
-    if _lacks_upper_band(cepstra.reshape(-1, settings.cepstra), settings):
+    if not narrowband and _lacks_upper_band(cepstra.reshape(-1, settings.cepstra), settings):
         return (
             f"nothing above 4 kHz, as in telephone audio, but features.sample_rate is "
             f"{settings.sample_rate}; such audio needs a model with features.sample_rate 8000"
