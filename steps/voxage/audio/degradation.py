@@ -91,7 +91,7 @@ def condition_degradation(name: str, seed: int) -> str:
 def condition_of(degradation: str) -> str:
     """The name of the condition: one of CONDITIONS, or else "clean" or "mixed"."""
     fields = Degradation.parse(degradation).model_dump(exclude={"seed"}, exclude_none=True)
-    known = {"clean": {}} | _CONDITIONS
+    known: dict[str, dict[str, object]] = {"clean": {}, **_CONDITIONS}
     return next((name for name in known if known[name] == fields), "mixed")
 
 
@@ -109,7 +109,7 @@ def draw_degradation(
     """A random degradation for a training copy. Without `telephone`, it keeps the whole band."""
 
     def any_of(choices: Sequence[_Choice]) -> _Choice:
-        return choices[rng.integers(len(choices))]
+        return choices[int(rng.integers(len(choices)))]
 
     fields: dict[str, object] = {}
     while not fields:

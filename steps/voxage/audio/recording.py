@@ -104,10 +104,7 @@ class Recording:
 
 
 def conform(
-    samples: ArrayLike,
-    rate: int,
-    sample_rate: int,
-    channel: int | None = None
+    samples: ArrayLike, rate: int, sample_rate: int, channel: int | None = None
 ) -> np.ndarray:
     """Apply the rules for files to an array: (n,), (n, channels) or (channels, n) in, (m,) out."""
     array = np.asarray(samples)
