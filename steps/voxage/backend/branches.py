@@ -11,11 +11,16 @@ SMALLEST_VARIANCE = 1e-20
 
 
 class Branch:
-    """Vectors (n, d), with the Gram matrix that all folds and reducers share."""
+    """Vectors (n, d), with the Gram matrix that all folds and reducers share.
 
-    def __init__(self, vectors: np.ndarray) -> None:
+    They are centred on the mean of the mask `trainable`.
+    """
+
+    def __init__(self, vectors: np.ndarray, trainable: np.ndarray | None = None) -> None:
         self.vectors = np.asarray(vectors, dtype=np.float32)
-        self.mean = self.vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self.trainable = np.ones(len(vectors), dtype=bool) if trainable is None else trainable
+        mean = self.vectors.mean(axis=0, dtype=np.float64, where=self.trainable[:, None])
+        self.mean = mean.astype(np.float32)
 
     @cached_property
     def gram(self) -> np.ndarray:

@@ -10,31 +10,40 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from voxage.backend.branches import SMALLEST_VARIANCE, Branch
+from voxage.backend.folds import speaker_folds
 from voxage.backend.labels import Labels
 
 MOST_EXAMPLES = 800
+FOLDS = 5
+ROUNDING = 1e-4
 RIDGES = (0.1, 0.5, 2.5)
 # Each branch's weight is tried at these multiples, in coarse steps and then in fine ones.
 FACTORS = ((1 / 16, 1 / 4, 4, 16), (1 / 2, 2))
 
 
 def fusion_weights(
-    branches: Sequence[Branch], labels: Labels, training_masks: Sequence[np.ndarray]
+    branches: Sequence[Branch], labels: Labels, training: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Weights that sum to 1. They stay equal unless others are better by two standard errors.
+    """Weights that sum to 1, chosen by folds of their own within the mask `training`.
 
-    With a few dozen speakers, the lowest cross-validated error is mostly luck.
+    They stay equal unless others are better by two standard errors: with a few dozen speakers,
+    the lowest cross-validated error is mostly luck.
     """
     equal = np.full(len(branches), 1 / len(branches))
     if len(branches) == 1:
         return equal
-    rows = np.unique(np.linspace(0, len(labels) - 1, MOST_EXAMPLES).astype(int))
-    grams = np.stack([branch.gram[np.ix_(rows, rows)] for branch in branches])
+    rows = np.flatnonzero(training)
+    rows = rows[np.unique(np.linspace(0, len(rows) - 1, MOST_EXAMPLES).astype(int))]
+    labels = labels[rows]
+    if labels.speaker_count < 2:
+        return equal
+    fold_of = speaker_folds(labels.ages, labels.speakers, FOLDS, seed)
+    masks = [fold_of != fold for fold in np.unique(fold_of)]
+    grams = np.stack([_centred_gram(branch.vectors[rows]) for branch in branches])
     grams /= np.maximum(np.einsum("bii->b", grams) / len(rows), SMALLEST_VARIANCE)[:, None, None]
-    labels, masks = labels[rows], [mask[rows] for mask in training_masks]
 
     def errors(weights: np.ndarray) -> np.ndarray:
-        gram = np.tensordot(weights, grams, 1)
+        gram = np.tensordot(weights.astype(np.float32), grams, 1)
         return min((_errors_by_speaker(gram, labels, masks, ridge) for ridge in RIDGES), key=np.sum)
 
     equal_errors = errors(equal)
@@ -43,10 +52,15 @@ def fusion_weights(
         for branch in np.eye(len(branches)):
             for trial in [best * factor**branch for factor in factors]:
                 trial /= trial.sum()
-                if (found := errors(trial)).sum() < best_errors.sum():
+                if (found := errors(trial)).sum() < (1 - ROUNDING) * best_errors.sum():
                     best, best_errors = trial, found
     gains = equal_errors - best_errors
     return best if gains.mean() > 2 * gains.std() / np.sqrt(len(gains)) else equal
+
+
+def _centred_gram(vectors: np.ndarray) -> np.ndarray:
+    centred = vectors - vectors.mean(axis=0)
+    return centred @ centred.T
 
 
 def _errors_by_speaker(
@@ -55,9 +69,9 @@ def _errors_by_speaker(
     """Each speaker's summed squared error, out of fold."""
     residuals = np.zeros(len(labels))
     for training in masks:
-        centred = labels.ages - labels.ages[training].mean()
+        centred = (labels.ages - labels.ages[training].mean()).astype(np.float32)
         columns = gram[:, training]
-        factor = cho_factor(columns[training] + ridge * np.eye(training.sum()))
+        factor = cho_factor(columns[training] + ridge * np.eye(training.sum(), dtype=np.float32))
         predicted = columns[~training] @ cho_solve(factor, centred[training])
         residuals[~training] = centred[~training] - predicted
     return np.bincount(np.unique(labels.speakers, return_inverse=True)[1], residuals**2)

@@ -51,7 +51,11 @@ class Reduction:
         smaller = [dimension for dimension in self.dimensions if dimension and dimension < size]
         inputs = branch.vectors
         # A fold's reducer is thrown away, so it may work in the much smaller coordinates.
-        if smaller and getattr(plugin, "rotation_invariant", False) and not rows.all():
+        if (
+            smaller
+            and getattr(plugin, "rotation_invariant", False)
+            and (rows != branch.trainable).any()
+        ):
             inputs = branch.coordinates
 
         largest = None
@@ -65,7 +69,8 @@ class Reduction:
             if outputs is branch.vectors:
                 yield Reduced(branch)
                 continue
-            yield Reduced(Branch(outputs[:, :dimension]), Fitted("reducer", self.name, reducer))
+            reduced = Branch(outputs[:, :dimension], branch.trainable)
+            yield Reduced(reduced, Fitted("reducer", self.name, reducer))
 
     def _fit(
         self,

@@ -18,6 +18,7 @@ from voxage.backend.scorers import (
     Scorer,
     estimator_scores,
 )
+from voxage.backend.training_set import Split
 from voxage.plugins.fitted import Fitted, blaming
 
 
@@ -31,31 +32,35 @@ class Expansion:
 
 
 def held_out_scores(
-    candidate: Candidate, problem: Problem, joined: Joined, training: np.ndarray
+    candidate: Candidate, problem: Problem, joined: Joined, split: Split
 ) -> np.ndarray:
-    """Train on the mask `training`, and score the other vectors."""
-    rows = training & problem.rows
+    """Train on a fold's training rows, and score the rows that it holds out."""
+    rows = split.training & problem.rows
     targets = problem.targets[rows]
     if len(targets) == 0 or np.ptp(targets) == 0:  # A group's only speaker is held out.
-        return np.full((~training).sum(), targets[0] if len(targets) else 0.0)
+        return np.full(split.held_out.sum(), targets[0] if len(targets) else 0.0)
     if isinstance(candidate.estimator, KernelMachine):
         expansion = _expansion(candidate, problem, joined, rows)
-        matrix = joined.kernel_matrix(expansion.kernel)[~training]
+        matrix = joined.kernel_matrix(expansion.kernel)[split.held_out]
         return matrix @ expansion.coefficients + expansion.intercept
-    return estimator_scores(_estimator(candidate, problem, joined, rows), joined.vectors[~training])
+    return estimator_scores(
+        _estimator(candidate, problem, joined, rows), joined.vectors[split.held_out]
+    )
 
 
-def train_scorers(chosen: Mapping[int, tuple[Candidate, Problem]], joined: Joined) -> list[Scorer]:
-    """Train each column's problem on all the vectors."""
+def train_scorers(
+    chosen: Mapping[int, tuple[Candidate, Problem]], joined: Joined, training: np.ndarray
+) -> list[Scorer]:
+    """Train each column's problem on the mask `training`."""
     scorers: list[Scorer] = []
     linear: dict[int, Expansion] = {}
     nonlinear: dict[int, Expansion] = {}
     for column, (candidate, problem) in chosen.items():
         if isinstance(candidate.estimator, KernelMachine):
-            expansion = _expansion(candidate, problem, joined, problem.rows)
+            expansion = _expansion(candidate, problem, joined, training & problem.rows)
             (linear if expansion.kernel.name == "linear" else nonlinear)[column] = expansion
         else:
-            estimator = _estimator(candidate, problem, joined, problem.rows)
+            estimator = _estimator(candidate, problem, joined, training & problem.rows)
             plugin = Fitted("classifier", candidate.plugin, estimator)
             scorers.append(EstimatorScorer([column], plugin))
 

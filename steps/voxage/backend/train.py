@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,40 @@ Dimension = int | None
 HeldOut = dict[str, np.ndarray]
 
 
+@dataclass(frozen=True)
+class Tuned:
+    """Subsystems trained with each head's best candidate, and what cross-validation found of it.
+
+    `held_out` has its out-of-fold scores (examples, problems), for untrainable rows too. `solver`
+    says how the kernel machines were trained.
+    """
+
+    subsystems: list[Subsystem]
+    held_out: dict[str, np.ndarray]
+    errors: dict[str, float]
+    chosen: dict[str, dict[str, Any]]
+    solver: str = "exact"
+
+
 def train_backends(
     data: TrainingSet, reduction: Reduction, objectives: Mapping[str, Objective]
 ) -> dict[Dimension, Backend]:
     """Train one back end per dimension. `objectives` has the keys "age", "group", or both."""
+    backends = {}
+    for dimension, tuned in tune(data, reduction, objectives).items():
+        heads: dict[str, Any] = {
+            head: objectives[head].head(scores) for head, scores in tuned.held_out.items()
+        }
+        backends[dimension] = Backend(
+            tuned.subsystems, heads.get("age"), heads.get("group"), tuned.errors, tuned.chosen
+        )
+    return backends
+
+
+def tune(
+    data: TrainingSet, reduction: Reduction, objectives: Mapping[str, Objective]
+) -> dict[Dimension, Tuned]:
+    """Choose each head's candidate at each dimension, and train it on all the trainable rows."""
     held_out = cross_validate(data, reduction, objectives)
     errors = {
         dimension: {
@@ -35,21 +66,15 @@ def train_backends(
         for dimension, by_head in errors.items()
     }
     subsystems = _train_subsystems(data, reduction, objectives, best)
-
-    backends = {}
-    for dimension, chosen in best.items():
-        heads: dict[str, Any] = {
-            head: objectives[head].head(held_out[dimension][head][index])
-            for head, index in chosen.items()
-        }
-        backends[dimension] = Backend(
+    return {
+        dimension: Tuned(
             subsystems[dimension],
-            age_head=heads.get("age"),
-            group_head=heads.get("group"),
+            held_out={head: held_out[dimension][head][index] for head, index in chosen.items()},
             errors={head: float(errors[dimension][head][index]) for head, index in chosen.items()},
             chosen={head: objectives[head].candidates[i].choice for head, i in chosen.items()},
         )
-    return backends
+        for dimension, chosen in best.items()
+    }
 
 
 def cross_validate(
@@ -63,15 +88,15 @@ def cross_validate(
         }
         for dimension in reduction.dimensions
     }
-    for training in data.training_masks:
+    for fold in data.folds:
         for boundaries, problems in _problems_by_subsystem(reduction, objectives).items():
-            sweep = reduction.sweep(data.branches, data.labels.ages, training, boundaries)
+            sweep = reduction.sweep(data.branches, data.labels.ages, fold.training, boundaries)
             for dimension, reduced in sweep:
-                joined = Joined([each.branch for each in reduced], data.weights, training)
+                joined = Joined([each.branch for each in reduced], fold.weights, fold.training)
                 for head, index, problem in problems.values():
                     for row, candidate in enumerate(objectives[head].candidates):
-                        scores = held_out_scores(candidate, problem, joined, training)
-                        held_out[dimension][head][row, ~training, index] = scores
+                        scores = held_out_scores(candidate, problem, joined, fold)
+                        held_out[dimension][head][row, fold.held_out, index] = scores
     return held_out
 
 
@@ -81,7 +106,7 @@ def _train_subsystems(
     objectives: Mapping[str, Objective],
     best: Mapping[Dimension, Mapping[str, int]],
 ) -> dict[Dimension, list[Subsystem]]:
-    everything = np.ones(len(data.labels), dtype=bool)
+    everything = data.whole.training
     subsystems = defaultdict(list)
     for boundaries, problems in _problems_by_subsystem(reduction, objectives).items():
         sweep = reduction.sweep(data.branches, data.labels.ages, everything, boundaries)
@@ -92,7 +117,7 @@ def _train_subsystems(
                 column: (objectives[head].candidates[best[dimension][head]], problem)
                 for column, (head, _, problem) in problems.items()
             }
-            subsystems[dimension].append(Subsystem(maps, train_scorers(chosen, joined)))
+            subsystems[dimension].append(Subsystem(maps, train_scorers(chosen, joined, everything)))
     return subsystems
 
 

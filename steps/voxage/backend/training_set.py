@@ -1,24 +1,58 @@
 """Labelled vectors, with everything that the systems trained on them can share."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from voxage.backend.branches import Branch
+from voxage.backend.folds import speaker_folds
 from voxage.backend.fusion import fusion_weights
 from voxage.backend.labels import Labels
 
 
-class TrainingSet:
-    def __init__(
-        self, vectors: Sequence[np.ndarray], labels: Labels, folds: int, seed: int
-    ) -> None:
-        self.branches = [Branch(branch) for branch in vectors]
-        self.labels = labels
-        fold_of = labels.folds(folds, seed)
-        self.training_masks = [fold_of != fold for fold in np.unique(fold_of)]
+@dataclass(frozen=True)
+class Split:
+    """Masks (n,) of the rows to train on and the rows to score."""
+
+    data: "TrainingSet"
+    training: np.ndarray
+    held_out: np.ndarray
 
     @cached_property
     def weights(self) -> np.ndarray:
-        return fusion_weights(self.branches, self.labels, self.training_masks)
+        """The branches' weights. They are fitted to ages, so only to the training rows'."""
+        data = self.data
+        return fusion_weights(data.branches, data.labels, self.training, data.seed)
+
+
+class TrainingSet:
+    """Vectors (n, d) for each branch, split into folds.
+
+    Rows outside the mask `trainable`, such as degraded copies, are scored in their speaker's fold
+    and nothing is fitted to them.
+    """
+
+    def __init__(
+        self,
+        vectors: Sequence[np.ndarray],
+        labels: Labels,
+        folds: int,
+        seed: int,
+        trainable: np.ndarray | None = None,
+    ) -> None:
+        if trainable is None:
+            trainable = np.ones(len(labels), dtype=bool)
+        self.branches = [Branch(branch, trainable) for branch in vectors]
+        self.labels, self.seed = labels, seed
+        fold_of = speaker_folds(labels.ages, labels.speakers, folds, seed)
+        self.folds = [
+            Split(self, trainable & (fold_of != fold), fold_of == fold)
+            for fold in np.unique(fold_of)
+        ]
+        self.whole = Split(self, trainable, np.zeros_like(trainable))
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.whole.weights
