@@ -48,11 +48,9 @@ def test_two_folds_part_the_speakers_of_a_thin_group(ages):
         assert first != second
 
 
-def tuned(vectors, labels, reduction, trainable=None):
+def tuned(vectors, labels, reduction):
     objective = AgeObjective(labels, RegressorSettings(kernel="rbf", C=1, gamma=1, epsilon=0.1), 0)
-    (found,) = tune(
-        TrainingSet(vectors, labels, 5, 0, trainable), reduction, {"age": objective}
-    ).values()
+    (found,) = tune(TrainingSet(vectors, labels, 5, 0), reduction, {"age": objective}).values()
     return found
 
 
@@ -75,7 +73,9 @@ def test_untrainable_rows_are_scored_out_of_fold_and_change_nothing(reduction):
     vectors, thrice = examples.branches[0], np.tile(np.arange(40), 3)
     plain = tuned([vectors], labels, reduction)
     rows = np.vstack([vectors, vectors, 5 - vectors])
-    found = tuned([rows], labels[thrice], reduction, np.arange(120) < 40)
+    labels = labels[thrice]
+    labels.fitted = np.arange(120) < 40
+    found = tuned([rows], labels, reduction)
     originals, copies, _ = found.held_out["age"].reshape(3, 40)
     assert originals == pytest.approx(plain.held_out["age"][:, 0], abs=5e-3)
     assert copies == pytest.approx(originals, abs=1e-3)

@@ -12,15 +12,17 @@ def speaker_folds(ages: np.ndarray, speakers: np.ndarray, count: int, seed: int)
     it holds only for the youngest two, the oldest two, and neighbours of the same age.
     """
     random = np.random.default_rng(seed)
-    _, speaker_of = np.unique(speakers, return_inverse=True)
-    mean_ages = (np.bincount(speaker_of, ages) / np.bincount(speaker_of)).round(6)
-    line = np.lexsort((random.random(len(mean_ages)), mean_ages))
+    names, speaker_of = np.unique(speakers, return_inverse=True)
+    # Unlike the mean, a speaker's youngest age is the same with and without copies of examples.
+    youngest = np.full(len(names), np.inf)
+    np.minimum.at(youngest, speaker_of, ages)
+    line = np.lexsort((random.random(len(youngest)), youngest))
 
     folds = np.empty(len(line), dtype=int)
     for start in range(0, len(line), count):
         run, before = line[start : start + count], line[start - 1]
         hand = random.permutation(min(count, len(line)))
-        are_parted = count > 2 or len(run) == 1 or mean_ages[before] == mean_ages[run[0]]
+        are_parted = count > 2 or len(run) == 1 or youngest[before] == youngest[run[0]]
         if start and are_parted and hand[0] == folds[before]:
             hand = np.roll(hand, 1)
         folds[run] = hand[: len(run)]

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from voxage.backend.branches import SMALLEST_VARIANCE, Branch
-from voxage.backend.folds import speaker_folds
 from voxage.backend.labels import Labels
 
 MOST_EXAMPLES = 800
@@ -37,7 +36,7 @@ def fusion_weights(
     labels = labels[rows]
     if labels.speaker_count < 2:
         return equal
-    fold_of = speaker_folds(labels.ages, labels.speakers, FOLDS, seed)
+    fold_of = labels.folds(FOLDS, seed)
     masks = [fold_of != fold for fold in np.unique(fold_of)]
     grams = np.stack([_centred_gram(branch.vectors[rows]) for branch in branches])
     grams /= np.maximum(np.einsum("bii->b", grams) / len(rows), SMALLEST_VARIANCE)[:, None, None]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voxage.backend.folds import speaker_folds
 from voxage.data.groups import AgeGroups, are_whole_years
 from voxage.data.utterance import GENDERS
 
@@ -64,13 +65,4 @@ class Labels:
         return {gender: self.genders == gender for gender in GENDERS if gender in self.genders}
 
     def folds(self, count: int, seed: int) -> np.ndarray:
-        """The fold of each example, with all of a speaker's examples in the same one.
-
-        Speakers are dealt out in order of age, so every fold spans the ages, and a group of two
-        speakers has one of them in training whichever fold is held out.
-        """
-        _, speaker_of = np.unique(self.speakers, return_inverse=True)
-        mean_ages = np.bincount(speaker_of, self.ages) / np.bincount(speaker_of)
-        tie_breaks = np.random.default_rng(seed).random(len(mean_ages))
-        ranks = np.lexsort((tie_breaks, mean_ages.round(6))).argsort()
-        return (ranks % count)[speaker_of]
+        return speaker_folds(self.ages, self.speakers, count, seed)

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from voxage.backend.branches import Branch
-from voxage.backend.folds import speaker_folds
 from voxage.backend.fusion import fusion_weights
 from voxage.backend.labels import Labels
 
@@ -30,23 +29,16 @@ class Split:
 class TrainingSet:
     """Vectors (n, d) for each branch, split into folds.
 
-    Rows outside the mask `trainable`, such as degraded copies, are scored in their speaker's fold
-    and nothing is fitted to them.
+    Rows outside `labels.fitted`, such as degraded copies, are only scored, in their speaker's fold.
     """
 
     def __init__(
-        self,
-        vectors: Sequence[np.ndarray],
-        labels: Labels,
-        folds: int,
-        seed: int,
-        trainable: np.ndarray | None = None,
+        self, vectors: Sequence[np.ndarray], labels: Labels, folds: int, seed: int
     ) -> None:
-        if trainable is None:
-            trainable = np.ones(len(labels), dtype=bool)
+        trainable = labels.fitted
         self.branches = [Branch(branch, trainable) for branch in vectors]
         self.labels, self.seed = labels, seed
-        fold_of = speaker_folds(labels.ages, labels.speakers, folds, seed)
+        fold_of = labels.folds(folds, seed)
         self.folds = [
             Split(self, trainable & (fold_of != fold), fold_of == fold)
             for fold in np.unique(fold_of)
