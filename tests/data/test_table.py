@@ -105,7 +105,7 @@ A, B = FILES[:2]
         (f'{HEADER},text\n{A},a,7,"so\n{B},b,8,yes', ["row 2: a quote"]),
         (f"{HEADER}\n{A},a,7.10\n{B},b,7.3", ["row 2", "years.months"]),
         (f"{HEADER}\n{A},a,\n{B},b,8", ["row 2", "skip_unlabelled=true"]),
-        (f"{HEADER}\n{A},a,20-29", ["""'data.table.ages={"20-29": YEARS}'"""]),
+        (f"{HEADER}\n{A},a,adult", ["""'data.table.ages={"adult": YEARS}'"""]),
         (f"{HEADER},set\n{A},a,7,train\n{B},a,8,Test", ["rows 2, 3: speaker a is in both"]),
         (f"{HEADER},sex\n{A},a,7,f\n{B},a,8,m", ["speaker a is both f and m"]),
         (f"{HEADER},sex\n{A},a,7,1", ["gender '1'"]),
@@ -132,6 +132,13 @@ def test_options_settle_what_a_table_leaves_open(folder):
     columns = {"file": "datei", "birth_date": "Geburt"}
     options = {"columns": columns, "date_order": "day_first", "one_speaker_per_file": True}
     assert labels(read(folder, text, encoding="cp1252", **options)) == [(B, 6.5, None)]
+
+
+def test_ages_that_are_ranges(folder):
+    rows = zip(FILES, "abc", ["Twenties", "10-12", "adult"], strict=True)
+    utterances = read(folder, "\n".join([HEADER, *map(",".join, rows)]), ages={"adult": "18+"})
+    assert [u.age_range for u in utterances] == [(20, 30), (10, 13), (18, 120)]
+    assert [u.age for u in utterances] == [25, 11.5, 49]
 
 
 def test_common_voice(tmp_path):

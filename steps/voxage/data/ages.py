@@ -28,11 +28,11 @@ _DECADES |= {f"{low}{s}": low for low in _DECADES.values() for s in ("s", "'s", 
 _DECADES["fourties"] = 40  # as Common Voice spells it
 _TEENS = (13.0, 20.0)
 _END = r"\d[\d.,;:]*?"
-# A range holds its `last` age, and stops short of the age `past` it.
+# A range holds its `last` age, but not the one `past` it. 7-09 is no range: it has months.
 _RANGES = [
     re.compile(rf"(?:{form})(?: ?(?:{_YEARS}|(?P<in_months>{_MONTHS})))?")
     for form in (
-        rf"(?P<low>{_END}) ?(?:[-‐‑–—−~]|to|\.\.) ?(?!0\d)(?P<last>{_END})",  # 7-09 has months
+        rf"(?P<low>{_END}) ?(?:[-\u2010-\u2014−~]|to|\.\.) ?(?!0\d)(?P<last>{_END})",
         rf"(?P<low>{_END})\.\.<(?P<past>{_END})",
         rf"\[(?P<low>{_NUMBER}), ?(?P<past>{_NUMBER})\)",
         rf"(?P<low>{_END})(?: ?{_YEARS})? ?(?:\+|plus|(?:and|or) (?:over|older|above|up))",

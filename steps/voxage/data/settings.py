@@ -22,6 +22,7 @@ Column = Literal[
     "channel",
     "start",
     "end",
+    "duration",
     "text",
 ]
 DateOrder = Literal["day_first", "month_first"]
@@ -35,10 +36,19 @@ class TableSettings(Settings):
     columns: dict[Column, str] = Field(default_factory=dict)
     sheet: str | None = None
     date_order: DateOrder | None = None
-    # Years for cells that are no age, such as "twenties". None leaves those rows out.
-    ages: dict[str, float | None] = Field(default_factory=dict)
+    # Years or a range for cells that are neither, such as "adult". None leaves those rows out.
+    ages: dict[str, float | str | None] = Field(default_factory=dict)
+    # Both start at the table's folder.
+    audio_dir: str | None = None
+    speakers: str | None = None
     one_speaker_per_file: bool = False
     skip_unlabelled: bool = False
+
+
+class CommonVoiceSettings(Settings):
+    """A few speakers have read thousands of Common Voice's clips."""
+
+    clips_per_speaker: PositiveInt = 10
 
 
 class DemoSettings(Settings):
@@ -60,6 +70,7 @@ class DataSettings(Settings):
     set_sizes: dict[Gender, tuple[PositiveInt, ...]] | None = None
     ubm_hours: PositiveFloat = 50
     table: TableSettings = Field(default_factory=TableSettings)
+    common_voice: CommonVoiceSettings = Field(default_factory=CommonVoiceSettings)
     demo: DemoSettings = Field(default_factory=DemoSettings)
 
     @field_validator("age_range")

@@ -5,7 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from voxage.data.ages import checked_age, parse_age, parse_number
+from voxage.data.ages import AgeLabel, checked_age, parse_age, parse_age_label, parse_number
 from voxage.data.settings import Column, TableSettings
 from voxage.data.table.columns import plain_name
 from voxage.data.table.dates import age_between, settled_order
@@ -17,7 +17,7 @@ CHANNELS = {"left": 0, "l": 0, "right": 1, "r": 1} | {c: i for i, c in enumerate
 
 
 class UnmappedAge(ValueError):
-    """A word or a range, which many rows are likely to share."""
+    """A word, which many rows are likely to share."""
 
 
 def value(row: Row, column: Column) -> str:
@@ -45,31 +45,29 @@ class AgeReader:
     def leaves_out(self, row: Row) -> bool:
         return self.mapped.get(row.get("age", "").casefold(), 0) is None
 
-    def __call__(self, row: Row) -> float | None:
+    def __call__(self, row: Row) -> AgeLabel | None:
         years, months = value(row, "age"), value(row, "months")
         birth, recording = value(row, "birth_date"), value(row, "recording_date")
         if (mapped := self.mapped.get(row.get("age", "").casefold())) is not None:
-            return checked_age(mapped, str(mapped))
+            return parse_age_label(str(mapped))
         if years and months:
-            return _years_and_months(years, months)
+            return AgeLabel(_years_and_months(years, months))
         if years:
             return self._years(years)
         if months:
-            return parse_age(months, in_months=True)
+            return parse_age_label(months, in_months=True)
         if birth and recording:
             age = age_between(birth, recording, self.date_order)
-            return checked_age(age, f"{birth} to {recording}")
+            return AgeLabel(checked_age(age, f"{birth} to {recording}"))
         return None
 
-    def _years(self, cell: str) -> float:
+    def _years(self, cell: str) -> AgeLabel:
         if self.has_dotted_months and re.fullmatch(r"\d+[.,]10", cell):
             raise ValueError(f"age '{cell}' looks like years.months; write all such ages as 7;10")
         try:
-            return parse_age(cell)
+            return parse_age_label(cell)
         except ValueError:
-            if re.fullmatch(
-                r"[^\W\d][\w -]*|\d+ ?(?:[-–]|to) ?\d+|\d+(?:\+|'?s)|[<>]=? ?\d+", cell
-            ):
+            if re.fullmatch(r"[^\W\d][\w -]*", cell):
                 raise UnmappedAge(cell) from None
             raise
 

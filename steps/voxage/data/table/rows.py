@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from voxage.audio.files import AUDIO_SUFFIXES
 from voxage.base.errors import VoxageError, listing
-from voxage.data.ages import parse_gender
+from voxage.data.ages import AgeLabel, parse_gender
 from voxage.data.corpus import Corpus
 from voxage.data.settings import DataSettings
 from voxage.data.table import cells
@@ -126,7 +126,8 @@ class _TableReader:
         location = read(self._location, is_label=False)
         channel = read(self.read_channel, is_label=False)
         span = read(cells.read_span, is_label=False)
-        age, gender = read(self._age), read(lambda row: parse_gender(cells.value(row, "gender")))
+        age, age_range = read(self._age) or (None, None)
+        gender = read(lambda row: parse_gender(cells.value(row, "gender")))
         speaker = read(self._speaker) if "speaker" in self.filled else None
         self.sets[number] = read(cells.read_set) if "set" in self.filled else None
 
@@ -139,7 +140,7 @@ class _TableReader:
             name = str(path.relative_to(folder) if path.is_relative_to(folder) else path)
         side = name if channel is None else f"{name}-{chr(ord('A') + channel % 26)}"
         text = cells.plain_text(row.get("text", "")) or None
-        return Utterance(row["file"], speaker or side, side, source, age, gender, text)
+        return Utterance(row["file"], speaker or side, side, source, age, gender, text, age_range)
 
     def _is_left_out(self, row: Row) -> bool:
         if self.read_age.leaves_out(row):
@@ -157,13 +158,13 @@ class _TableReader:
             raise ValueError(f"there is no file '{row['file']}'; paths start at the table's folder")
         return location
 
-    def _age(self, row: Row) -> float | None:
-        age = self.read_age(row)
-        if age is None and self._has_ages():
+    def _age(self, row: Row) -> AgeLabel | None:
+        label = self.read_age(row)
+        if label is None and self._has_ages():
             raise ValueError(
                 "no age; add it, or leave such rows out with --set data.table.skip_unlabelled=true"
             )
-        return age and round(age, 6)
+        return label and label._replace(age=round(label.age, 6))
 
     @staticmethod
     def _speaker(row: Row) -> str:
