@@ -155,7 +155,7 @@ def test_threads_keep_the_order_and_the_ages(tmp_path, model, voice):
 
 def test_a_model_that_lacks_a_part_is_refused(tmp_path):
     with h5py.File(shutil.copy(MODEL, tmp_path), "r+") as file:
-        del file["model/system/bands/0/backends"]
+        del file["model/system/tiers/0/backends"]
     with pytest.raises(voxage.VoxageError, match="damaged"):
         voxage.load(tmp_path / "model.h5")
 
