@@ -3,6 +3,8 @@ import os
 import shlex
 import shutil
 import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
@@ -10,13 +12,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from support import kaldi_launcher
 from support.processes import is_alive, pid_in, wait_until
 from support.tasks import act, count_blas_threads, start_hanging_step
 from voxage.base.cores import usable_cores
+from voxage.base.dry_run import DRY_RUN, StaleError
 from voxage.base.errors import VoxageError
-from voxage.jobs.launch import Launch
+from voxage.jobs.launch import RECIPE_VARIABLE, Launch
 from voxage.jobs.run import balance, run_tasks
 
 KALDI = shlex.join([kaldi_launcher.__file__, "--mem", "4G"])
@@ -58,7 +62,13 @@ def test_balance_is_near_the_best_sharing(costs, jobs):
 
 
 @pytest.mark.parametrize(
-    ("cmd", "log_dir"), [("local", "my JOB logs"), (KALDI, "my JOB logs"), (KALDI, "exp/log")]
+    ("cmd", "log_dir"),
+    [
+        ("local", "my JOB logs"),
+        (KALDI, "my JOB logs"),
+        (KALDI, "exp/log"),
+        (f"{KALDI} --like-run-pl", "exp/log"),
+    ],
 )
 def test_every_launcher_runs_the_same_jobs(here, cmd, log_dir):
     a, b, c = run("a", "b", "c", costs=[1, 5, 1], threads=3, cmd=cmd, log_dir=log_dir)
@@ -66,7 +76,7 @@ def test_every_launcher_runs_the_same_jobs(here, cmd, log_dir):
     assert a["cwd"] == str(here)
     assert a["environment"]["NUMBA_NUM_THREADS"] == a["environment"]["OMP_NUM_THREADS"] == "3"
     assert Path(log_dir, "step.1.log").read_text() == "working on b\n"
-    assert not list(here.rglob("*.partial"))
+    assert not list(here.parent.rglob("*.partial"))
 
 
 def test_jobs_are_capped_to_the_tasks_and_old_logs_go():
@@ -80,17 +90,52 @@ def test_no_tasks_start_nothing():
     assert run() == [] and not Path("log").exists()
 
 
-def test_a_job_starts_without_heavy_imports():
+def test_a_dry_run_with_tasks_is_stale_and_writes_nothing():
+    token = DRY_RUN.set(True)
+    try:
+        assert run() == []
+        with pytest.raises(StaleError):
+            run("a")
+    finally:
+        DRY_RUN.reset(token)
+    assert not Path("log").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its jobs")
+def test_a_local_job_imports_nothing_again():
     (seen,) = run("a")
+    assert "hypothesis" in seen["modules"]
+
+
+def test_beside_other_threads_a_job_starts_afresh_without_heavy_imports():
+    with ThreadPoolExecutor(1) as pool:
+        (seen,) = pool.submit(run, "a").result()
     assert not {"numpy", "pydantic", "yaml", "rich"} & set(seen["modules"])
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="one core cannot be oversubscribed")
-def test_blas_keeps_to_the_job_s_threads(monkeypatch):
+@pytest.mark.parametrize("cmd", ["local", f"{KALDI} --like-run-pl"])
+def test_blas_keeps_to_the_job_s_threads(monkeypatch, cmd):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
-    launch = Launch(1, "local", Path("log"))
-    run_tasks(count_blas_threads, [Path("threads")], name="blas", launch=launch)
+    launch = Launch(1, cmd, Path("log"))
+    count_blas_threads(Path("threads"))
+    with threadpool_limits(2):
+        run_tasks(count_blas_threads, [Path("threads")], name="blas", launch=launch)
     assert Path("threads").read_text() == "1"
+
+
+@pytest.mark.parametrize(
+    ("options", "threads"),
+    [("", 1), ("--num-threads 4", 4), ("--num-threads=3 -l gpu=1", 3), ("-pe smp 6", 6)],
+)
+def test_a_job_has_the_threads_that_its_launcher_reserves(options, threads):
+    assert Launch(8, f"{KALDI} {options}", Path()).threads_per_job(2) == threads
+
+
+def test_local_jobs_share_out_the_cores(monkeypatch):
+    monkeypatch.setattr("voxage.jobs.launch.usable_cores", lambda: 8)
+    shares = [Launch(nj, "local", Path()).threads_per_job(2) for nj in (1, 6, 64)]
+    assert shares == [1, 3, 4]
 
 
 def test_progress_counts_tasks_and_parts_of_a_lone_task(monkeypatch):
@@ -127,6 +172,8 @@ def test_a_refusal_names_job_and_recording_and_spares_other_tasks():
     [
         ("bug", "ZeroDivisionError: a bug"),
         ("crash", "SIGKILL"),
+        ("segfault", "SIGSEGV"),
+        ("hungry", "Out of memory"),
         ("quit", "ended early"),
         ("overtime", "reached its time limit"),
         pytest.param(
@@ -166,14 +213,61 @@ def test_a_bad_launcher_is_refused(cmd, cause):
     assert cause in failure("a", cmd=cmd)
 
 
-def test_a_kaldi_launcher_needs_path_sh():
+def test_a_kaldi_launcher_sources_path_sh_here_and_can_do_without(here):
+    Path("path.sh").write_text('export SOURCED_IN="$PWD"')
+    assert run("a", cmd=KALDI)[0]["environment"]["SOURCED_IN"] == str(here)
     Path("path.sh").unlink()
-    assert "./path.sh" in failure("a", cmd=KALDI)
+    assert run("b", cmd=KALDI)
 
 
+@pytest.mark.parametrize("work_dir", ["plain", "with space"])
+def test_a_kaldi_launcher_finds_the_nearest_conf(tmp_path, monkeypatch, work_dir):
+    def write_conf(folder):
+        (folder / "conf").mkdir(parents=True)
+        (folder / "conf/slurm.conf").write_text(f"export CONF='{folder.name}'")
+        (folder / "path.sh").touch()
+
+    def conf_in_use():
+        return run("a", cmd=KALDI)[0]["environment"]["CONF"]
+
+    write_conf(tmp_path / "recipe")
+    monkeypatch.setenv(RECIPE_VARIABLE, str(tmp_path / "recipe"))
+    (tmp_path / work_dir).mkdir()
+    monkeypatch.chdir(tmp_path / work_dir)
+    Path("path.sh").touch()
+    assert conf_in_use() == "recipe"
+    write_conf(tmp_path / work_dir)
+    assert conf_in_use() == work_dir
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+@pytest.mark.parametrize("log_dir", ["exp/log", "my logs"])
+def test_the_scheduler_s_reason_is_shown_though_the_launcher_hangs(tmp_path, monkeypatch, log_dir):
+    monkeypatch.setattr("voxage.jobs.waiting.SECONDS_FOR_LAST_WORDS", 0)
+    monkeypatch.setattr("voxage.jobs.waiting.SECONDS_BETWEEN_READING_LOGS", 0)
+    monkeypatch.chdir(tmp_path)
+    Path("path.sh").touch()
+    message = failure("crash", "evicted", cmd=KALDI, log_dir=log_dir)
+    assert "Job 1, while on recording crash, was killed by SIGKILL" in message
+    assert "Job 2, while on recording evicted, ran out of memory" in message
+    assert "Job 702 exceeded memory limit" in message
+    assert "exceeded" not in failure("crash", cmd=KALDI, log_dir=log_dir)
+
+
+def test_a_killed_job_does_not_ask_its_launcher_for_a_retry():
+    assert "2 / 3 failed" in failure("crash1", "crash2", "a", nj=3, cmd=f"{KALDI} --skip 3")
+
+
+def test_a_refused_submission_gives_its_cause_once():
+    message = failure(*"abcdef", nj=6, cmd=f"{KALDI} --refuse 'sbatch: invalid account'")
+    assert message.startswith("step: no job started.") and "Job " not in message
+    assert "sbatch: invalid account" in message
+
+
+@pytest.mark.parametrize("cmd", ["local", KALDI])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_jobs_and_their_children_die_with_the_step(here, number):
-    with start_hanging_step(here, "local") as step:
+def test_jobs_and_their_children_die_with_the_step(here, number, cmd):
+    with start_hanging_step(here, cmd) as step:
         pids = [pid_in(here / f"hang{job}.{kind}") for job in (1, 2) for kind in ("pid", "child")]
         assert all(map(is_alive, pids))
         os.kill(step.pid, number)

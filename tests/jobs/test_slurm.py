@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.processes import is_alive, pid_in, wait_until
-from support.slurm import PARTITION, queued_jobs, slurm  # noqa: F401
+from support.slurm import MAX_ARRAY_SIZE, PARTITION, queued_jobs, slurm  # noqa: F401
 from support.tasks import act, start_hanging_step
 from voxage.base.errors import VoxageError
 from voxage.jobs.launch import Launch
@@ -47,7 +47,7 @@ class TestOnACluster:
         return folder
 
     def run(self, *names, cmd="slurm"):
-        run_tasks(act, list(map(Path, names)), name="step", launch=Launch(3, cmd, Path("log")))
+        run_tasks(act, list(map(Path, names)), name="step", launch=Launch(50, cmd, Path("log")))
 
     def test_tasks_run_as_one_array_with_the_settings(self, here):
         write_settings(here, f"partition: {PARTITION}\nmemory: 200M\ntime: 0:05:00")
@@ -66,8 +66,30 @@ class TestOnACluster:
         assert "Job 3, while on recording crash, was killed by SIGKILL" in message
 
     def test_a_refused_submission_shows_what_sbatch_said(self):
-        with pytest.raises(VoxageError, match=r"(?i)invalid partition"):
-            self.run("a", cmd="slurm --partition=nowhere")
+        with pytest.raises(VoxageError) as caught:
+            self.run("a", "b", "c", cmd="slurm --partition=nowhere")
+        first, second, third, *_ = str(caught.value).splitlines()
+        assert (first, second) == ("step: no job started.", "The launcher said:")
+        assert "invalid partition" in third and "Job " not in str(caught.value)
+
+    def test_jobs_keep_the_environment_that_a_site_would_drop(self, monkeypatch):
+        monkeypatch.setenv("SBATCH_EXPORT", "NONE")
+        monkeypatch.setenv("HF_HOME", "/models")
+        self.run("a")
+        assert json.loads(Path("a").read_text())["environment"]["HF_HOME"] == "/models"
+
+    def test_an_array_is_no_larger_than_the_cluster_allows(self):
+        self.run(*"abcdef")
+        assert all(Path(name).exists() for name in "abcdef")
+        assert len(list(Path("log").iterdir())) == MAX_ARRAY_SIZE - 1
+
+    def test_reserved_threads_are_counted(self, here):
+        def threads(cmd):
+            return Launch(8, cmd, here).threads_per_job(1)
+
+        assert (threads("slurm"), threads("slurm -c 2"), threads("slurm -c3")) == (1, 2, 3)
+        write_settings(here, "options: [--cpus-per-task=4]")
+        assert (threads("slurm"), threads("slurm --cpus-per-task 2")) == (4, 2)
 
     @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
     def test_ending_the_step_cancels_its_jobs(self, here, number):

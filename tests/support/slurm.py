@@ -13,8 +13,9 @@ import pytest
 
 from support.processes import wait_until
 
-PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "scancel", "squeue", "sinfo")
+PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "scancel", "scontrol", "squeue", "sinfo")
 PARTITION = "test"
+MAX_ARRAY_SIZE = 5
 SETTINGS = """\
 ClusterName=voxage
 SlurmctldHost=localhost(127.0.0.1)
@@ -31,6 +32,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 ReturnToService=2
+MaxArraySize={max_array_size}
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid
@@ -96,7 +98,10 @@ def _configure(folder):
         socket.create_server(("127.0.0.1", 0)) as two,
     ):
         ports = {"controller_port": one.getsockname()[1], "node_port": two.getsockname()[1]}
-    (folder / "slurm.conf").write_text(SETTINGS.format(folder=folder, partition=PARTITION, **ports))
+    settings = SETTINGS.format(
+        folder=folder, partition=PARTITION, max_array_size=MAX_ARRAY_SIZE, **ports
+    )
+    (folder / "slurm.conf").write_text(settings)
     return str(folder / "slurm.conf")
 
 

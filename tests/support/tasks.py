@@ -1,5 +1,6 @@
 """Tasks for the tests of run_tasks. A job has to be able to import them."""
 
+import ctypes
 import json
 import os
 import signal
@@ -27,6 +28,14 @@ def act(path):
             Path("/dev/full").write_text("x")
         case "crash":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "segfault":
+            ctypes.string_at(0)
+        case "hungry":
+            bytearray(1 << 60)
+        case "evicted":  # Slurm says why in the launcher's queue log, and kills the whole job
+            job = os.environ["SLURM_JOB_ID"]
+            os.write(3, f"slurmstepd: error: Job {job} exceeded memory limit\n".encode())
+            os.killpg(0, signal.SIGKILL)
         case "quit":
             os._exit(0)
         case "overtime":

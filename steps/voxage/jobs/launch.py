@@ -1,17 +1,21 @@
 """How many jobs to run, by what means, and where they log."""
 
 import os
+import re
 import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from voxage.base.cores import usable_cores
 from voxage.base.errors import VoxageError
 
 LOCAL = "local"
 SLURM = "slurm"
-# Steps run in the work directory; run.sh names the recipe's folder here, for its conf/slurm.yaml.
+# Steps run in the work directory; run.sh names the recipe's folder here, for its conf/.
 RECIPE_VARIABLE = "VOXAGE_RECIPE"
+# How Kaldi's launchers, sbatch and Grid Engine's qsub are asked for a job's threads.
+THREADS_OPTION = re.compile(r"(?:^| )(?:--num-threads[ =]|--cpus-per-task[ =]|-c ?|-pe \S+ )(\d+)")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,22 @@ class Launch:
     nj: int
     cmd: str
     log_dir: Path
+
+    def threads_per_job(self, task_count: int) -> int:
+        """The threads that each job may use: its share of this machine, or what `cmd` reserves."""
+        program, *options = launcher_words(self.cmd)
+        if program == LOCAL:
+            return max(1, min(self.nj, usable_cores()) // max(1, task_count))
+        if program == SLURM:
+            from voxage.jobs.slurm import sbatch_options
+
+            options = sbatch_options(options)
+        reserved = THREADS_OPTION.findall(" ".join(options))
+        return max(1, int(reserved[-1])) if reserved else 1
+
+
+def recipe_folder() -> Path:
+    return Path(os.environ.get(RECIPE_VARIABLE, "."))
 
 
 def launcher_words(cmd: str) -> list[str]:

@@ -3,18 +3,21 @@
 import heapq
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TypeVar
 
 from voxage.base.console import progress
+from voxage.base.dry_run import before_work
 from voxage.base.errors import VoxageError
-from voxage.jobs.batch import Batch, writing_batch
+from voxage.jobs.batch import Batch, open_batch
 from voxage.jobs.failure import explain_failure
-from voxage.jobs.launch import Launch
-from voxage.jobs.launchers import StillRunning, launching
+from voxage.jobs.launch import LOCAL, SLURM, Launch, launcher_words
+from voxage.jobs.waiting import Wait
 
 Task = TypeVar("Task")
 
-SECONDS_BETWEEN_LOOKS = (0.01, 1.0)
+SECONDS_BETWEEN_LOOKS = (0.05, 1.0)
 
 
 def run_tasks(
@@ -34,14 +37,21 @@ def run_tasks(
     """
     if not tasks:
         return
-    shares = balance([1.0] * len(tasks) if costs is None else costs, launch.nj)
+    before_work(f"{name} has work to do")
+    launcher = launcher_words(launch.cmd)
+    jobs = min(launch.nj, len(tasks))
+    if jobs > 1 and SLURM in Path(launcher[0]).name:
+        from voxage.jobs.slurm import largest_array
+
+        jobs = min(jobs, largest_array())
+    shares = balance([1.0] * len(tasks) if costs is None else costs, jobs)
     shards = [[tasks[index] for index in share] for share in shares]
     with (
-        writing_batch(function, shards, name, launch.log_dir, threads) as batch,
-        launching(batch, launch.cmd) as still_running,
+        open_batch(function, shards, name, launch.log_dir, threads) as batch,
+        _running(batch, launcher) as wait,
     ):
-        _follow(batch, len(tasks), still_running)
-        if not all(status.succeeded for status in batch.statuses):
+        _follow(batch, len(tasks), wait)
+        if not all(job.status.succeeded for job in batch.jobs):
             raise VoxageError(explain_failure(batch))
 
 
@@ -59,7 +69,23 @@ def balance(costs: Sequence[float], jobs: int) -> list[list[int]]:
     return [sorted(share) for share in shares]
 
 
-def _follow(batch: Batch, task_count: int, still_running: StillRunning) -> None:
+def _running(batch: Batch, launcher: list[str]) -> AbstractContextManager[Wait]:
+    """Start the jobs. Leaving the block by an exception cancels them."""
+    if launcher[0] == LOCAL:
+        from voxage.jobs.local import running_here
+
+        return running_here(batch)
+    if launcher[0] == SLURM:
+        from voxage.jobs.slurm import running_on_slurm
+
+        return running_on_slurm(batch, launcher[1:])
+    from voxage.jobs.kaldi import running_by_launcher
+
+    return running_by_launcher(batch, launcher)
+
+
+def _follow(batch: Batch, task_count: int, wait: Wait) -> None:
+    statuses = [job.status for job in batch.jobs]
     steps_per_task = 100 if task_count == 1 else 1
     shortest, longest = SECONDS_BETWEEN_LOOKS
     start = time.monotonic()
@@ -67,9 +93,8 @@ def _follow(batch: Batch, task_count: int, still_running: StillRunning) -> None:
         running = True
         while running:
             # Looking ever less often spares a shared disk, and adds at most 0.5% to a long run.
-            time.sleep(min(max(shortest, (time.monotonic() - start) / 200), longest))
-            running = still_running()
-            for status in batch.statuses:
+            running = wait(min(max(shortest, (time.monotonic() - start) / 200), longest))
+            for status in statuses:
                 status.refresh()
-            done = sum(status.tasks_done + status.fraction for status in batch.statuses)
+            done = sum(status.tasks_done + status.fraction for status in statuses)
             show(int(done * steps_per_task))

@@ -43,6 +43,7 @@ def report_fraction(fraction: float) -> None:
 class JobStatus:
     path: Path
     started: bool = False
+    slurm_id: str = ""
     tasks_done: int = 0
     fraction: float = 0.0
     errors: list[str] = field(default_factory=list)
@@ -58,11 +59,6 @@ class JobStatus:
     def activity(self) -> str:
         path = Path(f"{self.path}{ACTIVITY_SUFFIX}")
         return os.fsdecode(path.read_bytes().partition(b"\0")[0]) if path.exists() else ""
-
-    @property
-    def is_over(self) -> bool:
-        """A job that ended without finishing may yet be started again by its scheduler."""
-        return self.finished and self.exit_status is not None
 
     def refresh(self) -> None:
         with self.path.open("rb") as file:
@@ -80,6 +76,7 @@ class JobStatus:
         match event:
             case "started":  # a scheduler may start a job again, after preempting it
                 self.started, self.tasks_done, self.errors, self.exit_status = True, 0, [], None
+                self.slurm_id = value
             case "fraction":
                 self.fraction = value
             case "error":

@@ -4,19 +4,23 @@ import faulthandler
 import pickle
 import signal
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from voxage.base.console import say
 from voxage.base.errors import VoxageError
 from voxage.jobs.status import record, report_activity
 
+Work = tuple[Callable[[Any], object], Sequence[Any]]
 
-def run_job(task_file: Path) -> int:
-    """Run the tasks that `Batch` wrote for one job, and return the job's exit status."""
+
+def run_job(get_work: Callable[[], Work]) -> int:
+    """Call a function on each of a job's tasks, and return the job's exit status."""
     faulthandler.enable()
     signal.signal(signal.SIGTERM, exit_on_signal)
     try:
-        return _run_tasks(task_file)
+        return _run_tasks(*get_work())
     except (OSError, MemoryError) as error:
         _fail(_describe(error))
     except Exception as error:
@@ -25,15 +29,20 @@ def run_job(task_file: Path) -> int:
     return 1
 
 
+def read_work(task_file: Path) -> Work:
+    """Load what `Batch.write_script` stored for one job."""
+    with task_file.open("rb") as file:
+        sys.path[:] = pickle.load(file)  # a launcher may have dropped PYTHONPATH
+        work: Work = pickle.load(file)
+    return work
+
+
 def exit_on_signal(number: int, frame: object) -> None:
     """Unwind instead of dying, so that half-written files are removed."""
     sys.exit(128 + number)
 
 
-def _run_tasks(task_file: Path) -> int:
-    with task_file.open("rb") as file:
-        sys.path[:] = pickle.load(file)  # a launcher may have dropped PYTHONPATH
-        function, tasks = pickle.load(file)
+def _run_tasks(function: Callable[[Any], object], tasks: Sequence[Any]) -> int:
     failed = False
     for task in tasks:
         try:
