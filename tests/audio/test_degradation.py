@@ -75,7 +75,7 @@ def test_a_room_has_its_reverberation_time_and_no_delay(room):
 def test_the_telephone_keeps_only_its_band():
     white = np.random.default_rng(0).normal(0, 0.1, 2 * RATE)
     heard = degrade(white, RATE, condition_degradation("telephone", 0))
-    hertz, (before, after) = welch([white, heard], RATE, nperseg=512, detrend=False)
+    hertz, (before, after) = welch(np.stack([white, heard]), RATE, nperseg=512, detrend=False)
     gain = decibels(after / before)
     assert np.abs(gain[(hertz > 450) & (hertz < 3200)]).max() < 0.5
     assert gain[(hertz < 100) | (hertz > 3700)].max() < -25
