@@ -5,13 +5,14 @@ import sys
 import pytest
 
 PROGRAM = """
+import sys
 from voxage.base.compiled import compiled
 
 @compiled
 def double(x):
     return 2 * x
 
-print(double(21), sum(double.stats.cache_hits.values()))
+print(double(21), sum(double.stats.cache_hits.values()), "scipy.linalg" in sys.modules)
 """
 
 
@@ -26,4 +27,4 @@ def test_code_is_cached_where_it_can_be_and_runs_where_it_cannot(tmp_path, writa
     environment.pop("NUMBA_CACHE_DIR", None)
     for _ in range(1 + writable):
         output = subprocess.check_output([sys.executable, script], env=environment, text=True)
-    assert output.split() == ["42", hits]
+    assert output.split() == ["42", hits, str(not writable)]
