@@ -36,4 +36,4 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     dispatcher: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):
         dispatcher._cache = _MachineCodeCache(function)
-    return dispatcher  # type: ignore[no-any-return]
+    return dispatcher
