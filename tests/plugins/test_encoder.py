@@ -1,15 +1,19 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from support.numerics import babble
+from support.whisper import write_random_whisper
 from voxage.base.errors import VoxageError
 from voxage.base.hdf5 import create_artifact, open_artifact
 from voxage.plugins.fitted import Fitted
+from voxage.whisper.encoder import load
+from voxage.whisper.weights import Checkpoint
 from voxage_plugins.embedders import encoder
 from voxage_plugins.embedders.encoder import FOLDER_VARIABLE, Encoder
 
@@ -43,7 +47,7 @@ def training():
 
 
 @pytest.fixture(scope="module")
-def fitted(transformers, training):
+def fitted(training):
     return Encoder(TINY, layers=[1, 3]).fit(training)
 
 
@@ -66,10 +70,15 @@ def save_random_model(transformers, tmp_path):
     return save
 
 
-def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
+def test_only_the_wav2vec2_family_needs_the_extra(monkeypatch, training, tmp_path):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(VoxageError, match=r"voxage\[encoder\]"):
-        Encoder()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    folder = write_random_whisper(tmp_path / "whisper")
+    assert Encoder(str(folder), [1, 2]).fit(training).transform(training).shape == (6, 2 * 2 * 32)
+
+    (tmp_path / "config.json").write_text('{"model_type": "hubert"}')
+    with pytest.raises(VoxageError, match="needs PyTorch"):
+        Encoder(str(tmp_path)).fit(training)
 
 
 def test_importing_the_plugin_does_not_import_torch():
@@ -86,23 +95,20 @@ def test_bad_parameters_are_refused_by_name(parameters):
 
 
 @slow
-def test_thirty_seconds_match_the_librarys_own_forward_pass(transformers):
-    from voxage_plugins.embedders._speech_model import load
-
-    waveform = np.resize(babble(RATE), 30 * RATE)
-    extractor = transformers.AutoFeatureExtractor.from_pretrained(TINY)
-    inputs = extractor(waveform, sampling_rate=RATE, return_tensors="pt").input_features
-    reference = transformers.WhisperModel.from_pretrained(TINY).encoder.requires_grad_(False)
-    expected = np.concatenate(reference(inputs, output_hidden_states=True).hidden_states[1:3])
-    assert distance(load(TINY, None, 2).states(waveform), expected) < 0.03 * expected.std()
+def test_a_model_of_format_1_gives_its_vectors_without_pytorch(monkeypatch, training):
+    """The file holds what voxage 0.1.0 fitted and gave, on PyTorch in float32."""
+    monkeypatch.setitem(sys.modules, "torch", None)
+    released = np.load(Path(__file__).with_name("encoder_format_1.npz"))
+    embedder = Encoder(TINY, layers=[2])
+    vars(embedder).update({key: released[key] for key in ("centre_", "scale_")})
+    vars(embedder).update({key: str(released[key]) for key in ("checksum_", "revision_")})
+    assert distance(embedder.transform(training[:2]), released["vectors"]) < 0.002
 
 
 @slow
 def test_vector_is_each_layers_mean_and_deviation(fitted):
-    from voxage_plugins.embedders._speech_model import load
-
     waveforms = [babble(RATE, 3, seed=7), babble(RATE, 6, seed=8)]
-    model = load(TINY, fitted.revision_, 3)
+    model = load(Checkpoint(TINY, fitted.revision_), 3, fitted.checksum_)
     levelled = [(each - each.mean()) * (0.05 / float(each.std())) for each in waveforms]
     states = np.concatenate([model.states(each)[[0, 2]] for each in levelled], axis=1)
     pooled = np.concatenate([states.mean(axis=1), states.std(axis=1)]).ravel()

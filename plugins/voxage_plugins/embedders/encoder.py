@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -16,6 +17,8 @@ from voxage.base.atomic import write_text
 from voxage.base.download import cache_folder
 from voxage.base.errors import VoxageError
 from voxage.plugins.parameters import ParameterError
+from voxage.whisper import encoder as whisper
+from voxage.whisper.weights import FOLDER_VARIABLE, Checkpoint
 from voxage_plugins.embedders._standardise import (
     centre_and_scale,
     opening,
@@ -25,13 +28,12 @@ from voxage_plugins.embedders._standardise import (
 
 if TYPE_CHECKING:
     from voxage.embed.example import Example
-    from voxage_plugins.embedders._speech_model import SpeechModel
+    from voxage_plugins.embedders._wav2vec2 import Wav2Vec2
 
-FOLDER_VARIABLE = "VOXAGE_ENCODER_DIR"
+WAV2VEC2_FAMILY = ("wav2vec2", "hubert", "wavlm", "unispeech-sat", "data2vec-audio")
 EXAMPLES_FOR_SCALES, SECONDS_FOR_SCALES = 32, 30
 # Short windows keep attention cheap, and give a crop nearly the context of a whole recording.
 LONGEST_WINDOW_SECONDS, SHORTEST_WINDOW_SECONDS = 6.0, 0.1
-WINDOW_LEVEL = 0.05  # The root mean square at which the model hears every window.
 PAUSE_DB = 25  # A window this far below the loudest of its waveform holds no speech.
 
 
@@ -52,8 +54,12 @@ class Encoder:
         SHA-256 of the weights that are used. They are not stored, and others are refused.
     revision_ : str or None
         The commit on Hugging Face, or None for a folder.
+    quantised_ : bool
+        Whether Whisper runs in int8. Models of format 1 lack this, and run in float32.
     centre_, scale_ : arrays of shape (2 × len(layers) × width,)
     """
+
+    quantised_ = False
 
     def __init__(
         self, model: str = "openai/whisper-base", layers: Sequence[int] = (2, 3, 4, 5)
@@ -71,17 +77,22 @@ class Encoder:
             raise ParameterError(
                 f"layers must list different whole numbers from 1, such as [2, 3], not {layers!r}."
             )
-        _require_extra()
 
     def fit(self, examples: Sequence[Example]) -> Self:
         folder = Path(self.model).expanduser().resolve()
         if folder.is_dir():
-            self.checksum_ = self._load(str(folder), None).checksum
-            self.model, self.revision_ = folder.name, None
-            write_text(self._folder_note(), str(folder))
+            checkpoint = Checkpoint(str(folder))
         else:
-            self.revision_ = _newest_revision(self.model)
-            self.checksum_ = self._load(self.model, self.revision_).checksum
+            checkpoint = Checkpoint(self.model, _newest_revision(self.model))
+        depth = max(self.layers)
+        self.revision_, self.quantised_ = checkpoint.revision, _is_whisper(checkpoint, depth)
+        if self.quantised_:
+            self.checksum_ = whisper.register(checkpoint, depth)
+        else:
+            self.checksum_ = _wav2vec2(checkpoint, depth).checksum
+        if folder.is_dir():
+            self.model = folder.name
+            write_text(self._folder_note(), str(folder))
 
         model = self._trained_with()
         vectors = [
@@ -97,7 +108,9 @@ class Encoder:
         vectors = [self._pool(model, example.audio(), example.sample_rate) for example in examples]
         return standardise(np.array(vectors), self.centre_, self.scale_)
 
-    def _pool(self, model: SpeechModel, waveforms: Iterable[np.ndarray], rate: int) -> np.ndarray:
+    def _pool(
+        self, model: whisper.Whisper | Wav2Vec2, waveforms: Iterable[np.ndarray], rate: int
+    ) -> np.ndarray:
         """Windows run one at a time and unpadded, so that none can affect another."""
         frames, (sums, squares) = 0, np.zeros((2, len(self.layers), model.width))
         for waveform in waveforms:
@@ -110,7 +123,7 @@ class Encoder:
         means, mean_squares = np.array([sums, squares]) / (frames or math.nan)
         return np.concatenate([means, np.sqrt(np.maximum(mean_squares - means**2, 0))]).ravel()
 
-    def _trained_with(self) -> SpeechModel:
+    def _trained_with(self) -> whisper.Whisper | Wav2Vec2:
         """Find the weights that `fit` used: where the user says, or else where they were."""
         fix = f"Set {FOLDER_VARIABLE} to a folder with the weights that it was trained with."
         source, revision = os.environ.get(FOLDER_VARIABLE), None
@@ -118,12 +131,17 @@ class Encoder:
             source, revision = self.model, self.revision_
         elif not source and self._folder_note().is_file():
             source = self._folder_note().read_text(encoding="utf-8")
+        checkpoint, depth = Checkpoint(source or "", revision), max(self.layers)
+        if whisper.is_cached(self.checksum_, self.quantised_):
+            return whisper.load(checkpoint, depth, self.checksum_, self.quantised_)
         if not source or not (revision or Path(source).is_dir()):
             missing = (
                 f"there is no folder {source}" if source else "it is not known on this machine"
             )
             raise VoxageError(f"this model needs the encoder '{self.model}', but {missing}. {fix}")
-        model = self._load(source, revision)
+        if _is_whisper(checkpoint, depth):
+            return whisper.load(checkpoint, depth, self.checksum_, self.quantised_)
+        model = _wav2vec2(checkpoint, depth)
         if model.checksum != self.checksum_:
             raise VoxageError(
                 f"this model needs the encoder '{self.model}' with checksum "
@@ -135,12 +153,6 @@ class Encoder:
         """The file, in the user's cache, that says where a folder with these weights is."""
         return cache_folder() / "encoders" / Path(self.checksum_).name
 
-    def _load(self, source: str, revision: str | None) -> SpeechModel:
-        _require_extra()
-        from voxage_plugins.embedders._speech_model import load
-
-        return load(source, revision, max(self.layers))
-
 
 def _windows(waveform: np.ndarray, rate: int) -> Iterator[np.ndarray]:
     """Cut into equal windows, drop the pauses, and bring the others to one level."""
@@ -149,7 +161,7 @@ def _windows(waveform: np.ndarray, rate: int) -> Iterator[np.ndarray]:
     levels = [float(window.std()) for window in windows]
     for window, level in zip(windows, levels, strict=True):
         if level > max(levels) * 10 ** (-PAUSE_DB / 20):
-            yield (window - window.mean()) * (WINDOW_LEVEL / level)
+            yield whisper.levelled(window)
 
 
 def _newest_revision(name: str) -> str:
@@ -165,9 +177,31 @@ def _newest_revision(name: str) -> str:
         ) from error
 
 
-def _require_extra() -> None:
+@cache
+def _is_whisper(checkpoint: Checkpoint, depth: int) -> bool:
+    """Refuse a model of another family, or with too few layers."""
+    config = checkpoint.config()
+    family = config.get("model_type")
+    if family not in ("whisper", *WAV2VEC2_FAMILY):
+        raise VoxageError(
+            f"'{checkpoint.source}' is a {family} model. The encoder embedder takes whisper, "
+            f"{', '.join(WAV2VEC2_FAMILY)}."
+        )
+    layers = config.get("encoder_layers" if family == "whisper" else "num_hidden_layers", depth)
+    if depth > layers:
+        raise VoxageError(
+            f"the encoder's layers include {depth}, but '{checkpoint.source}' has only {layers}. "
+            "Set layers to numbers from 1 to that."
+        )
+    return family == "whisper"
+
+
+def _wav2vec2(checkpoint: Checkpoint, depth: int) -> Wav2Vec2:
     if not (find_spec("torch") and find_spec("transformers")):
         raise VoxageError(
-            "the encoder embedder needs PyTorch and Transformers. Install voxage's encoder extra: "
-            "pip install 'voxage[encoder]', or in a checkout, steps/setup_venv.py encoder"
+            f"'{checkpoint.source}' is not a Whisper model, so it needs PyTorch and Transformers. "
+            "Run pip install torch transformers, or in a checkout, steps/setup_venv.py encoder"
         )
+    from voxage_plugins.embedders._wav2vec2 import load
+
+    return load(checkpoint.source, checkpoint.revision, depth)

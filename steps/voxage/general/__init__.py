@@ -1,0 +1,1 @@
+"""The general model, which needs no training data of the user's."""

@@ -1,0 +1,1 @@
+"""The first layers of Whisper's encoder, on ONNX Runtime."""
