@@ -41,7 +41,7 @@ def test_predictions_read_back_with_either_head(tmp_path, absent):
 
 def test_predictions_for_other_groups_are_refused(tmp_path):
     TABLE.write(tmp_path / "a.tsv")
-    with pytest.raises(VoxageError, match="stage 6"):
+    with pytest.raises(VoxageError, match=r"score\.py"):
         Predictions.read(tmp_path / "a.tsv", ["<26", "26+"])
 
 
@@ -51,8 +51,8 @@ def test_the_manifest_reads_back(tmp_path):
 
 
 @pytest.mark.parametrize("content", ["", "[]", "3", '{"format_version": 2}', None])
-def test_a_damaged_or_missing_manifest_names_the_stage(tmp_path, content):
+def test_a_damaged_or_missing_manifest_names_the_step(tmp_path, content):
     if content is not None:
         (tmp_path / "m.json").write_text(content)
-    with pytest.raises(VoxageError, match="stage 6"):
+    with pytest.raises(VoxageError, match=r"score\.py"):
         Manifest.read(tmp_path / "m.json")

@@ -10,10 +10,12 @@ from sklearn.calibration import calibration_curve
 
 from support.experiments import ADULTS, CHILDREN, make_predictions, make_utterances
 from voxage.backend.metrics import equal_error_rate, mean_absolute_error
+from voxage.data.ages import parse_age_label
 from voxage.evaluation import resampled
 from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
 from voxage.evaluation.calibration import calibration_error, reliability
 from voxage.evaluation.measure import measure
+from voxage.evaluation.predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -148,3 +150,60 @@ def test_a_constant_answer_has_no_correlation(table):
     metrics = {metric for _, metric in measure(table, resamples_of(table), ADULTS)}
     assert "mae" in metrics
     assert not metrics & {"pearson", "spearman", "recall", "mean_eer", "interval_coverage"}
+
+
+def measured(table, groups=ADULTS):
+    estimates = measure(table, resamples_of(table), groups)
+    return {key: (each.values[0], each.examples) for key, each in estimates.items()}
+
+
+def test_each_metric_treats_a_range_as_the_docs_say(tmp_path):
+    typed = ["twenties", "thirties", "thirties", "60+", "40"]
+    utterances = [
+        replace(each, **parse_age_label(label)._asdict())
+        for each, label in zip(make_utterances("s", [1] * 5), typed, strict=True)
+    ]
+    ages = np.array([22.0, 44, 27, 90, 41])
+    table = Predictions.of_examples([each.id for each in utterances], utterances, ADULTS)
+    table = replace(table, predicted_age=ages, age_low=ages - 5, age_high=ages + 5)
+    table.write(tmp_path / "a.tsv")
+    found = measured(Predictions.read(tmp_path / "a.tsv", ADULTS.names))
+
+    middles = [25, 35, 35, 40]
+    expected = {
+        "range_labels": (4, 5),
+        "mae": ((0 + 4 + 3 + 0 + 1) / 5, 5),
+        "bias": ((4 - 3 + 1) / 5, 5),
+        "max_error": (4, 5),
+        "mae_midpoint": ((3 + 9 + 8 + 1) / 4, 4),
+        "interval_coverage": ((0.7 + 0.1 + 0.2 + 1) / 4, 4),
+        "pearson": (stats.pearsonr(middles, [22, 44, 27, 41]).statistic, 4),
+        "mapped_recall": (1, 4),  # the twenties lie in two groups
+    }
+    for metric, value in expected.items():
+        assert found["all", metric] == pytest.approx(value), metric
+
+
+def test_a_withheld_age_is_counted_and_leaves_the_papers_heads_alone(table):
+    kept = np.arange(len(table.id)) % 4 > 0
+    table = replace(table, regressor_age=table.predicted_age + 3)
+    withheld = replace(table.answering(kept), withheld=np.where(kept, "", "child"))
+    found, everyone, answered = measured(withheld), measured(table), measured(table.take(kept))
+    assert found["all", "withheld"] == (30, 120)
+    assert found["all", "answered"] == (0.75, 120)
+    for metric in ("mae", "interval_coverage", "pearson", "mapped_recall", "log_loss"):
+        assert found["all", metric] == pytest.approx(answered["all", metric])
+    for metric in ("regressor_mae", "regressor_mapped_recall", "recall", "mean_eer"):
+        assert found["all", metric] == everyone["all", metric]
+    assert found["all", "regressor_mae"][0] == pytest.approx(
+        sk.mean_absolute_error(table.age, table.regressor_age)
+    )
+
+
+def test_results_break_down_by_corpus(table):
+    first = np.arange(len(table.id)) < 40
+    found = measured(replace(table, corpus=np.where(first, "a", "b")))
+    for name, rows in (("a", first), ("b", ~first)):
+        alone = measured(table.take(rows))
+        for metric in ("mae", "interval_coverage", "mean_eer"):
+            assert found[f"corpus={name}", metric] == pytest.approx(alone["all", metric])

@@ -156,7 +156,7 @@ def test_a_useless_and_overconfident_system_gets_warnings(tmp_path):
     guesses = table.predicted_age[::-1]
     table = replace(table, predicted_age=guesses, age_low=guesses - 1, age_high=guesses + 1)
     useless, overconfident = warnings(view_with(tmp_path, table))
-    assert "not clearly better" in useless
+    assert "is clearly worse than always answering the training median" in useless
     assert "intervals hold only" in overconfident
 
 
@@ -182,7 +182,7 @@ def test_the_two_steps_chain_by_hand(tmp_path):
 
     early = run(*report)
     assert early.returncode == 1
-    assert early.stderr == "error: results.tsv is missing. Run stage 6 (evaluate.py) to make it.\n"
+    assert early.stderr == "error: results.tsv is missing. Run evaluate.py to make it.\n"
     assert run("evaluate.py", "test", "test", "predictions", "results.tsv").returncode == 1
     evaluated = run("evaluate.py", "train", "test", "predictions", "results.tsv")
     assert evaluated.returncode == 0, evaluated.stderr

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from voxage.base.command import run_main
 
-COMMANDS = ("predict", "new", "plugins", "inspect")
+COMMANDS = ("predict", "evaluate", "new", "plugins", "inspect")
 
 
 def main() -> None:

@@ -1,16 +1,23 @@
 """What was run: everything that evaluation and the report need besides the predictions."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
-from voxage.base.atomic import write_text
-from voxage.base.errors import VoxageError
+from voxage.base.errors import VoxageError, suggestion
+from voxage.base.ownership import write_own
 from voxage.data.groups import AgeGroups
-from voxage.evaluation.predictions import CONDITIONS, WHOLE
+from voxage.evaluation.predictions import CLEAN_CONDITIONS, WHOLE
+from voxage.evaluation.results import KIND
 
 MANIFEST_NAME = "manifest.json"
 FORMAT_VERSION = 1
+EXAMPLE_MEANINGS = {
+    "speaker": "all the speech of one speaker at one age",
+    "recording": "one speaker's side of one recording",
+    "utterance": "one utterance",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +33,7 @@ class SystemInfo:
     `dimension` is None if the vectors are not reduced. `reference` names the system to compare it
     with. `cv_mae` (years) and `cv_eer` (0 to 1) come from cross-validation on the training set.
     `reduce_ms` and `score_ms` are per vector. `conditions` are those beside whole examples.
+    `approximations` says in words where training departed from the exact method.
     """
 
     name: str
@@ -33,7 +41,7 @@ class SystemInfo:
     embedders: str = "supervector"
     reducer: str = "none"
     dimension: int | None = None
-    input_dimension: int
+    input_dimension: int | None = None
     gender_dependent: bool = False
     reference: str | None = None
     cv_mae: float | None = None
@@ -43,15 +51,20 @@ class SystemInfo:
     reduce_ms: float | None = None
     score_ms: float | None = None
     conditions: list[str] = field(default_factory=list)
+    approximations: list[str] = field(default_factory=list)
 
     @property
     def all_conditions(self) -> list[str]:
-        return [name for name in CONDITIONS if name == WHOLE or name in self.conditions]
+        return [WHOLE, *self.conditions]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
     """An experiment.
+
+    `corpus` names the test set, and `trained_on` the training set if that is from another corpus.
+    With `nested_folds`, the predictions are those of cross-validation over the training set.
+    `median_of` is the set whose median is the baseline.
 
     `dropped` counts what the preparer left out, by reason, and `skipped_recordings` the bad
     recordings, by set. `setup` holds (label, text) pairs, and `skipped_cells` (system, reason).
@@ -68,6 +81,9 @@ class Manifest:
     skipped_recordings: dict[str, int] = field(default_factory=dict)
     setup: list[tuple[str, str]] = field(default_factory=list)
     skipped_cells: list[tuple[str, str]] = field(default_factory=list)
+    trained_on: str = ""
+    nested_folds: int = 0
+    median_of: Literal["training", "test"] = "training"
     fingerprint: str = ""
 
     @property
@@ -80,6 +96,34 @@ class Manifest:
         return max(self.systems, key=lambda system: system.preferred)
 
     @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.systems for name in each.all_conditions))
+
+    @property
+    def degradations(self) -> list[str]:
+        return [name for name in self.conditions if name not in CLEAN_CONDITIONS]
+
+    def against(self, reference: str | None) -> "Manifest":
+        """Compare every system with the one named, or with a reducer at its own dimension."""
+        if reference is None:
+            return self
+        named = [each for each in self.systems if each.name == reference]
+        rivals = named or [each for each in self.systems if each.reducer == reference]
+        if not rivals:
+            known = {name for each in self.systems for name in (each.name, each.reducer)}
+            raise VoxageError(
+                f"The reference '{reference}' is neither a system nor a reducer of this "
+                f"experiment. {suggestion(reference, known)}"
+            )
+
+        def rival_of(system: SystemInfo) -> str | None:
+            level = [each for each in rivals if named or each.dimension in (None, system.dimension)]
+            rival = max(level, key=lambda each: each.variant == system.variant, default=system)
+            return None if rival is system else rival.name
+
+        return replace(self, systems=[replace(s, reference=rival_of(s)) for s in self.systems])
+
+    @property
     def corpus_label(self) -> str:
         unsaid = self.synthetic and "synthetic" not in self.corpus
         return f"{self.corpus} (synthetic)" if unsaid else self.corpus
@@ -87,12 +131,12 @@ class Manifest:
     def write(self, path: Path) -> None:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
         text = json.dumps(content, indent=2, default=lambda number: number.item())
-        write_text(path, text + "\n")
+        write_own(path, text + "\n", KIND)
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
         if not path.is_file():
-            raise VoxageError(f"{path} is missing. Run stage 6 (score.py) to make it.")
+            raise VoxageError(f"{path} is missing. Run score.py to make it.")
         try:
             content = dict(json.loads(path.read_bytes()))
             if content.pop("format_version") != FORMAT_VERSION:
@@ -105,4 +149,4 @@ class Manifest:
                 content[pairs] = [(label, text) for label, text in content[pairs]]
             return cls(**content)
         except (KeyError, TypeError, ValueError) as error:
-            raise VoxageError(f"{path} cannot be read ({error}). Rerun stage 6.") from None
+            raise VoxageError(f"{path} cannot be read ({error}). Rerun score.py.") from None

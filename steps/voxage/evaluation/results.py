@@ -4,12 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from voxage.base.errors import VoxageError
-from voxage.base.tsv import read_tsv, write_tsv
+import numpy as np
 
+from voxage.base.errors import VoxageError
+from voxage.base.ownership import write_own
+from voxage.base.tsv import format_tsv, read_tsv
+from voxage.evaluation.bootstrap import interval
+
+# What the ledger of voxage's own files calls all that evaluation writes.
+KIND = "results"
 ALL = "all"
 MEDIAN_BASELINE = "median_baseline"
 TRANSCRIPT_BASELINE = "transcript_baseline"
+# In nested cross-validation, the system that each fold preferred.
+SELECTED = "selected"
+BASELINES = (MEDIAN_BASELINE, TRANSCRIPT_BASELINE)
 COLUMNS = ("system", "condition", "subset", "metric", "value", "low", "high", "count", "corpus")
 DECIMALS = 5
 
@@ -29,6 +38,11 @@ class Result(NamedTuple):
     high: float | None
     examples: int
 
+    @classmethod
+    def of(cls, estimate: np.ndarray, examples: int) -> "Result":
+        low, high = interval(estimate)
+        return cls(float(estimate[0]), low, high, examples)
+
     @property
     def is_clearly_negative(self) -> bool:
         return self.high is not None and self.high < 0
@@ -41,17 +55,17 @@ class Result(NamedTuple):
 Results = dict[Key, Result]
 
 
-def write_results(path: Path, results: Results, corpus: str) -> None:
+def write_results(path: Path, results: Results, corpus: str, kind: str = KIND) -> None:
     rows = (
         dict(zip(COLUMNS, (*key, *_rounded(numbers), examples, corpus), strict=True))
         for key, (*numbers, examples) in results.items()
     )
-    write_tsv(path, COLUMNS, rows)
+    write_own(path, format_tsv(COLUMNS, rows), kind)
 
 
 def read_results(path: Path) -> Results:
     if not path.is_file():
-        raise VoxageError(f"{path} is missing. Run stage 6 (evaluate.py) to make it.")
+        raise VoxageError(f"{path} is missing. Run evaluate.py to make it.")
     try:
         return {
             Key(*(row[column] for column in Key._fields)): Result(
@@ -64,7 +78,7 @@ def read_results(path: Path) -> Results:
         }
     except (KeyError, ValueError):
         raise VoxageError(
-            f"{path} is not a table of results. Run stage 6 (evaluate.py) to make one."
+            f"{path} is not a table of results. Run evaluate.py to make one."
         ) from None
 
 

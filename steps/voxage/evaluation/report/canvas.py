@@ -1,4 +1,4 @@
-"""The look that all plots share, and their conversion to SVG."""
+"""The look that all plots share, and their conversion to vector files."""
 
 import io
 import warnings
@@ -30,6 +30,7 @@ STYLE: dict[Any, Any] = {
     "grid.color": "#eaecf0",
     "legend.edgecolor": "none",
     "legend.framealpha": 0.9,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",
     "svg.hashsalt": "voxage",  # the same results give the same page
     "text.parse_math": False,  # a $ in a name is only a $
@@ -70,8 +71,14 @@ def panels(titles: Sequence[str], x_label: str, y_label: str, synthetic: bool) -
     return list(axes)
 
 
-def finish(axes: Sequence[Axes], caption: str) -> Plot:
-    svg = io.BytesIO()
+def finish(axes: Sequence[Axes], name: str, caption: str) -> Plot:
     figure = cast(Figure, axes[0].figure)
-    figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return Plot(svg.getvalue(), caption, len(axes))
+    return Plot(name, caption, figure, drawn(figure, "svg"))
+
+
+def drawn(figure: Figure, file_format: str) -> bytes:
+    """The figure as a vector file. It has no date, so the same results give the same bytes."""
+    file, date = io.BytesIO(), "Date" if file_format == "svg" else "CreationDate"
+    with plot_style():
+        figure.savefig(file, format=file_format, metadata={date: None, "Creator": None})
+    return file.getvalue()

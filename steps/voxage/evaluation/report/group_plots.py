@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from voxage.backend.metrics import detection_curve
 from voxage.evaluation.calibration import reliability
 from voxage.evaluation.manifest import SystemInfo
-from voxage.evaluation.predictions import Predictions
+from voxage.evaluation.predictions import NO_GROUP, Predictions
 from voxage.evaluation.report.canvas import COLOURS, GUIDE, finish, panels
 from voxage.evaluation.report.parts import Plot
 from voxage.evaluation.report.view import View
@@ -47,10 +47,13 @@ def sweep_plots(view: View) -> Iterator[Plot]:
         axes[0].set_ylim(low, high + 0.2 * (high - low))  # room for the legend
         axes[-1].legend(ncols=3, loc="upper right")
         caption = (
-            "Mean equal error rate against dimension, as in Dobry et al., figure 2. The band is "
+            "Mean equal error rate against dimension, as in Dobry et al., figure 2. A band is "
             "the reference's 95% interval; the paired changes below are the sharper test."
         )
-        yield finish(axes, caption if len(variants) == 1 else f"Variant {variant}. {caption}")
+        if len(variants) == 1:
+            yield finish(axes, "eer_by_dimension", caption)
+        else:
+            yield finish(axes, f"eer_by_dimension_{variant}", f"Variant {variant}. {caption}")
 
 
 def _draw_sweep(panel: Axes, view: View, systems: list[SystemInfo], subset: str) -> None:
@@ -61,8 +64,8 @@ def _draw_sweep(panel: Axes, view: View, systems: list[SystemInfo], subset: str)
     for (reducer, points), marker in zip(curves.items(), cycle(MARKERS)):
         x, y = np.array(sorted(points)).reshape(-1, 2).T
         panel.plot(x, y, marker=marker, markersize=4, label=reducer)
-    name = systems[0].reference or ""
-    if reference := view.get(name, "mean_eer", subset=subset):
+    name, *others = sorted({system.reference for system in systems if system.reference} or {""})
+    if not others and (reference := view.get(name, "mean_eer", subset=subset)):
         panel.axhline(100 * reference.value, label=f"reference: {name}", **GUIDE)
         if reference.low is not None and reference.high is not None:
             band = (100 * reference.low, 100 * reference.high)
@@ -90,15 +93,16 @@ def det_plots(view: View, tables: Mapping[str, Predictions]) -> Iterator[Plot]:
     caption = f"DET curves of '{view.preferred}', each group against the rest."
     if len(tables) > 1:
         caption += f" The faint curves are those of '{view.featured[-1]}'."
-    yield finish(axes, f"{caption} A curve crosses the dashed line at its equal error rate.")
+    caption += " A curve crosses the dashed line at its equal error rate."
+    yield finish(axes, "det", caption)
 
 
 def _draw_det(panel: Axes, table: Predictions, is_preferred: bool) -> None:
-    if table.scores is None:
+    if (scores := table.group_scores) is None:
         return
     for index, (name, colour) in enumerate(zip(table.group_names, cycle(COLOURS))):
-        scored = np.isfinite(table.scores[:, index])
-        rates = np.array(detection_curve(table.scores[scored, index], table.group[scored] == index))
+        scored = np.isfinite(scores[:, index]) & (table.group != NO_GROUP)
+        rates = np.array(detection_curve(scores[scored, index], table.group[scored] == index))
         if np.isfinite(rates).all():
             misses, false_alarms = normal_deviate(rates.clip(1e-3, 1 - 1e-3))
             alpha, label = (1, name) if is_preferred else (0.3, None)
@@ -107,9 +111,10 @@ def _draw_det(panel: Axes, table: Predictions, is_preferred: bool) -> None:
 
 def calibration_plots(view: View, tables: Mapping[str, Predictions]) -> Iterator[Plot]:
     stated = {
-        name: (np.nan_to_num(table.probabilities), table.group)
+        name: (np.nan_to_num(table.probabilities[rows]), table.group[rows])
         for name, table in tables.items()
-        if table.probabilities is not None and len(table.id) >= 4 * MIN_BIN_SIZE
+        for rows in [table.answered & (table.group != NO_GROUP)]
+        if table.probabilities is not None and rows.sum() >= 4 * MIN_BIN_SIZE
     }
     if not stated:
         return
@@ -128,4 +133,4 @@ def calibration_plots(view: View, tables: Mapping[str, Predictions]) -> Iterator
         "Calibration: probabilities that mean what they say lie on the dashed line. Bins of "
         f"fewer than {MIN_BIN_SIZE} examples are left out."
     )
-    yield finish(axes, caption)
+    yield finish(axes, "calibration", caption)

@@ -20,7 +20,11 @@ def full_report(view: View, folder: Path) -> Report:
 
 def brief_report(view: View) -> Report:
     """What fits on a terminal."""
-    tables = [comparisons.brief(view), details.conditions(view, brief=True)]
+    tables = [
+        comparisons.brief(view),
+        details.by_input(view, brief=True),
+        details.conditions(view, brief=True),
+    ]
     return _report(view, [_section("Results", tables)])
 
 
@@ -37,8 +41,13 @@ def _sections(view: View, folder: Path) -> Iterator[Section]:
         )
         for condition in [c for c in (UTTERANCES, CROPS) if view.get(view.preferred, "mae", c)][:1]
     }
+    has_variants = len({system.variant for system in manifest.systems}) > 1
 
-    yield _section("Systems", [comparisons.systems(view), details.conditions(view)])
+    yield _section("Systems", [comparisons.systems(view), comparisons.by_corpus(view)])
+    tables = [details.conditions(view), details.by_input(view)]
+    if has_variants:
+        tables += [comparisons.degraded_audio(view), comparisons.short_audio(view)]
+    yield _section("Conditions", tables)
     if any(system.dimension for system in manifest.systems):
         tables = [comparisons.error_rates(view), comparisons.timings(view)]
         yield _section("Dimension reduction", tables, sweep_plots(view))
@@ -49,8 +58,6 @@ def _sections(view: View, folder: Path) -> Iterator[Section]:
     yield _section("Scores and probabilities", plots=plots_of_scores)
     breakdowns = [details.breakdown(view, kind) for kind in details.SUBSET_TITLES]
     yield _section("Breakdowns", breakdowns)
-    if len({system.variant for system in manifest.systems}) > 1:
-        yield _section("Short audio", [comparisons.short_audio(view)])
     tables = [details.setup(view), details.left_out(view), comparisons.settings(view)]
     yield _section("Set-up", tables)
 

@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
-    svg: bytes
+    """`name` is that of its file."""
+
+    name: str
     caption: str
-    panels: int
+    figure: "Figure"
+    svg: bytes
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def to_markdown(report: Report) -> str:
         if section.tables:
             blocks.append(f"## {section.title}")
         for table in section.tables:
-            blocks += _markdown_table(table)
+            blocks += markdown_table(table)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -64,7 +64,7 @@ def _markdown(text: str) -> str:
     return MARKDOWN_SYNTAX.sub(r"\\\g<0>", CONTROL.sub(" ", text))
 
 
-def _markdown_table(table: Table) -> Iterator[str]:
+def markdown_table(table: Table) -> Iterator[str]:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 

@@ -1,0 +1,113 @@
+"""Evaluating one model from audio, on just what `voxage predict` would say."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxage.base.console import progress
+from voxage.base.errors import VoxageError, listing
+from voxage.base.ownership import check_replaceable
+from voxage.data.examples import ExampleUnit, group_examples
+from voxage.data.groups import AgeGroups
+from voxage.evaluation.baselines import PERCENTILES, median_baseline
+from voxage.evaluation.experiment import results_of
+from voxage.evaluation.labelled import LabelledSet
+from voxage.evaluation.manifest import EXAMPLE_MEANINGS, Manifest, SetSize, SystemInfo
+from voxage.evaluation.predictions import AGE_COLUMNS, NO_GROUP, WHOLE, Predictions
+from voxage.evaluation.report.files import report_files, write_report
+from voxage.evaluation.report.view import View
+from voxage.evaluation.results import KIND, MEDIAN_BASELINE, write_results
+from voxage.evaluation.store import check_writable, read_tables, write_predictions
+from voxage.prediction.inputs import Request
+from voxage.prediction.predictor import Prediction, Predictor
+
+SYSTEM = "model"
+PROBLEMS_SHOWN = 5
+
+
+def evaluate_model(
+    predictor: Predictor,
+    test: LabelledSet,
+    out: Path,
+    unit: ExampleUnit = "speaker",
+    nj: int | None = None,
+) -> View:
+    """Write the predictions, results.tsv and the report to `out`, and print the main tables."""
+    folder, results_path, page = out / "predictions", out / "results.tsv", out / "report.html"
+    check_replaceable([results_path, *report_files(page)], KIND)
+    check_writable(folder, [SYSTEM, MEDIAN_BASELINE], [WHOLE])
+    folder.mkdir(parents=True, exist_ok=True)
+
+    asked = [Request(*each) for each in group_examples(test.utterances, unit).items()]
+    answers: list[Prediction] = []
+    with progress("predict", len(asked)) as show:
+        for answer in predictor.predict_requests(asked, nj=nj):
+            answers.append(answer)
+            show(len(answers))
+    unusable = [each for each in answers if each.group is None and not _is_withheld(each)]
+    if len(unusable) == len(answers):
+        problems = [f"{each.id}: {each.note}" for each in unusable[:PROBLEMS_SHOWN]]
+        raise VoxageError(listing(f"None of the {len(answers)} examples can be used:", problems))
+
+    groups, training = predictor.model.groups, predictor.model.training
+    table = _as_table(asked, answers, groups)
+    known = getattr(training, "age_percentiles", None)
+    median = median_baseline(table, known or np.percentile(table.age, PERCENTILES).tolist())
+    manifest = Manifest(
+        corpus=test.name,
+        synthetic=test.synthetic or training.synthetic,
+        trained_on=f"{training.speakers:,} speakers ({training})",
+        median_of="training" if known else "test",
+        group_edges=list(groups.edges),
+        whole_years=groups.whole_years,
+        systems=[SystemInfo(name=SYSTEM)],
+        sets={"test": SetSize(speakers=len(set(table.speaker)), examples=len(asked))},
+        notes=test.notes,
+        dropped=dict(test.dropped),
+        skipped_recordings={"test": len(unusable)},
+        setup=[("Example", EXAMPLE_MEANINGS[unit])],
+    )
+    tables = {(SYSTEM, WHOLE): table, (MEDIAN_BASELINE, WHOLE): median}
+    write_predictions(folder, manifest, tables)
+    view = View(manifest, results_of(manifest, read_tables(manifest, folder, tables), seed=0))
+    write_results(results_path, view.results, manifest.corpus_label)
+    write_report(view, folder, page)
+    return view
+
+
+def _is_withheld(answer: Prediction) -> bool:
+    return bool(getattr(answer, "withheld", ""))
+
+
+def _as_table(
+    asked: Sequence[Request], answers: Sequence[Prediction], groups: AgeGroups
+) -> Predictions:
+    def numbers(values: list) -> np.ndarray | None:
+        array = np.array(values, dtype=float)
+        return array if np.isfinite(array).any() else None
+
+    labels = Predictions.of_examples(
+        [each.id for each in asked], [each.utterances[0] for each in asked], groups
+    )
+    found: dict[str, Any] = {
+        column: numbers([getattr(each, name) for each in answers])
+        for column, name in zip(AGE_COLUMNS, ("age", "age_low", "age_high"), strict=True)
+    }
+    probabilities = numbers([list(map(each.probabilities.get, groups.names)) for each in answers])
+    if found["predicted_age"] is None and probabilities is not None:
+        index_of = {name: index for index, name in enumerate(groups.names)}
+        decisions = [index_of.get(each.group or "", NO_GROUP) for each in answers]
+        found["predicted_group"] = np.array(decisions)
+    elif found["predicted_age"] is None:
+        found["predicted_age"] = np.full(len(answers), np.nan)
+    return replace(
+        labels,
+        speech_seconds=np.array([each.speech_seconds for each in answers], dtype=float),
+        probabilities=probabilities,
+        withheld=np.array(["yes" * _is_withheld(each) for each in answers]),
+        note=np.array([each.note for each in answers]),
+        **found,
+    )
