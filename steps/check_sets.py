@@ -7,24 +7,24 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
+from voxage.base.command import run_step, step_parser
 
 
 def main() -> None:
     parser = step_parser(__doc__)
+    parser.add_argument("--ubm-data", type=Path, help="data directory to train the UBM on")
     parser.add_argument("train_data", type=Path, help="data directory to train on")
-    parser.add_argument("test_data", type=Path, help="data directory to test on")
+    parser.add_argument("test_data", type=Path, nargs="*", help="data directories to test on")
     args = parser.parse_args()
 
+    from voxage.config import config_of
     from voxage.stages.dataset import Dataset
     from voxage.stages.feasibility import check_sets
-    from voxage.stages.plan import Plan
 
-    config = config_of(args)
-    sets = [Dataset(path, config.data) for path in (args.train_data, args.test_data)]
-    check_sets(Plan(config), *sets)
+    config, ubm = config_of(args), args.ubm_data or args.train_data
+    sets = {path: Dataset(path, config.data) for path in {args.train_data, ubm, *args.test_data}}
+    check_sets(config, sets[args.train_data], sets[ubm], [sets[path] for path in args.test_data])
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compare the systems' MAE by nested cross-validation, without touching the test speakers.
 
-It repeats stages 3 to 5 for each outer fold. Then it prints each system's MAE, and its change in
-percent from the first system's, with 95% intervals by a paired bootstrap over speakers.
+It trains all but the features again for each outer fold. Then it prints each system's MAE, and its
+change in percent from the first system's, with 95% intervals by a paired bootstrap over speakers.
 
 Example:
   cross_validate.py --config exp/config.yaml data/train exp/features exp/nested
@@ -11,7 +11,6 @@ Example:
 from pathlib import Path
 
 from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
 from voxage.jobs.options import add_launch_options, job_count, launch_of
 
 
@@ -26,11 +25,12 @@ def main() -> None:
 
     from voxage.base.tsv import format_tsv
     from voxage.stages.dataset import Dataset
+    from voxage.stages.index import data_settings, variants_of
     from voxage.stages.nested import COLUMNS, nested_results
 
-    config = config_of(args)
-    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.folds / "log")
-    results = nested_results(config, dataset, args.features, args.folds, args.repeats, launch)
+    variants, launch = variants_of(args), launch_of(args, args.folds / "log")
+    dataset = Dataset(args.data, data_settings(variants))
+    results = nested_results(variants, dataset, args.features, args.folds, args.repeats, launch)
     print(format_tsv(COLUMNS, results), end="")
 
 

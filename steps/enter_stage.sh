@@ -19,4 +19,13 @@ corpus_dir=$VOXAGE_CORPUS_DIR
 ubm_preparer=$VOXAGE_UBM_PREPARER
 ubm_corpus_dir=$VOXAGE_UBM_CORPUS_DIR
 
-if [[ -d data/ubm ]]; then ubm_data=data/ubm; else ubm_data=data/train; fi
+# Sets ubm_data, and test_sets: the names of the data directories test and test_*.
+find_sets() {
+  if [[ -f data/ubm/wav.scp ]]; then ubm_data=data/ubm; else ubm_data=data/train; fi
+  test_sets=()
+  local folder
+  for folder in data/test data/test_*; do
+    if [[ -f $folder/wav.scp ]]; then test_sets+=("${folder#data/}"); fi
+  done
+}
+find_sets

@@ -10,7 +10,6 @@ Example:
 from pathlib import Path
 
 from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
 
 
 def main() -> None:
@@ -20,24 +19,20 @@ def main() -> None:
     parser.add_argument("archive", type=Path, help="ark file to write")
     args = parser.parse_args()
 
-    from voxage.data.exchange import write_kaldi_archive
+    from voxage.base.ownership import check_replaceable
+    from voxage.data.exchange import EXPORT, archive_files, write_kaldi_archive
     from voxage.features.store import FeatureReader
     from voxage.stages.dataset import Dataset
-    from voxage.stages.plan import front_end_name
+    from voxage.stages.index import inherit, variants_of
 
-    config = config_of(args)
-    featured = Dataset(args.data, config.data).featured(
-        args.features / front_end_name(config.features)
-    )
-    entries = sorted(
-        (clip.id, clip.entry) for clips in featured.examples.values() for clip in clips
-    )
+    marks = args.archive.with_stem(f"{args.archive.stem}_vad")
+    check_replaceable([*archive_files(args.archive), *archive_files(marks)], EXPORT)
+    config = inherit(variants_of(args), args.features, "make_mfcc.py")["default"].config
+    found = Dataset(args.data, config.data).feature_set(args.features, config.features)
+    entries = sorted((each.id, each.entry) for stored in found.examples.values() for each in stored)
     with FeatureReader() as reader:
         write_kaldi_archive(args.archive, ((id_, reader.read(at).frames) for id_, at in entries))
-        write_kaldi_archive(
-            args.archive.with_stem(f"{args.archive.stem}_vad"),
-            ((id_, reader.read(at).speech) for id_, at in entries),
-        )
+        write_kaldi_archive(marks, ((id_, reader.read(at).speech) for id_, at in entries))
 
 
 if __name__ == "__main__":

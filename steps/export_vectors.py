@@ -10,7 +10,6 @@ Example:
 from pathlib import Path
 
 from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
 
 
 def main() -> None:
@@ -26,28 +25,21 @@ def main() -> None:
 
     from voxage.base.errors import VoxageError, suggestion
     from voxage.data.exchange import write_kaldi_archive, write_libsvm
-    from voxage.embed.store import WHOLE, read_view
-    from voxage.stages.dataset import Dataset
-    from voxage.stages.plan import Plan
+    from voxage.embed.store import WHOLE, read_vectors
+    from voxage.stages.index import variants_of
     from voxage.stages.vectors import stored_vectors
 
-    config = config_of(args)
-    variants = {family.variant: family.branches for family in Plan(config).families}
+    variants, dataset, stored = stored_vectors(variants_of(args), args.data, args.vectors)
     if args.variant not in variants:
-        raise VoxageError(
-            f"No variant is named '{args.variant}'. {suggestion(args.variant, variants)}"
-        )
-    dataset = Dataset(args.data, config.data)
-    stored = [
-        stored_vectors(each, dataset, args.embedders, args.vectors)
-        for each in variants[args.variant]
-    ]
-    rows = read_view([each.shards for each in stored], WHOLE)
-    vectors = np.hstack(rows.embedded.branches)
+        advice = suggestion(args.variant, variants)
+        raise VoxageError(f"No variant is named '{args.variant}'. {advice}")
+    shards = [stored[name].shards for name in variants[args.variant].files.values()]
+    table = read_vectors(shards, WHOLE)
+    vectors = np.hstack(table.embedded.branches)
     if args.output.suffix == ".ark":
-        write_kaldi_archive(args.output, zip(rows.ids, vectors, strict=True))
+        write_kaldi_archive(args.output, zip(table.ids, vectors, strict=True))
     else:
-        write_libsvm(args.output, rows.ids, dataset.labels(rows.ids).ages, vectors)
+        write_libsvm(args.output, table.ids, dataset.labels(table.ids).ages, vectors)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,7 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
+from voxage.base.command import run_step, step_parser
 from voxage.jobs.options import add_launch_options, launch_of
 
 
@@ -26,15 +25,15 @@ def main() -> None:
     args = parser.parse_args()
 
     from voxage.stages.dataset import Dataset
-    from voxage.stages.plan import Plan
+    from voxage.stages.index import data_settings, variants_of
     from voxage.stages.vectors import make_vectors
 
-    config = config_of(args)
-    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.vectors / "log")
+    variants, launch = variants_of(args), launch_of(args, args.vectors / "log")
+    dataset = Dataset(args.data, data_settings(variants))
     make_vectors(
-        Plan(config), dataset, args.features, args.embedders, args.vectors, args.purpose, launch
+        variants, dataset, args.features, args.embedders, args.vectors, args.purpose, launch
     )
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

@@ -10,8 +10,7 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
+from voxage.base.command import run_step, step_parser
 from voxage.jobs.options import add_launch_options, launch_of
 
 
@@ -24,12 +23,12 @@ def main() -> None:
 
     from voxage.stages.dataset import Dataset
     from voxage.stages.features import make_features
-    from voxage.stages.plan import Plan
+    from voxage.stages.index import data_settings, variants_of
 
-    config = config_of(args)
-    datasets = [Dataset(path, config.data) for path in dict.fromkeys(args.data)]
-    make_features(Plan(config), datasets, args.features, launch_of(args, args.features / "log"))
+    variants, launch = variants_of(args), launch_of(args, args.features / "log")
+    datasets = [Dataset(path, data_settings(variants)) for path in dict.fromkeys(args.data)]
+    make_features(variants, datasets, args.features, launch)
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

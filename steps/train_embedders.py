@@ -7,8 +7,7 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
+from voxage.base.command import run_step, step_parser
 from voxage.jobs.options import add_launch_options, launch_of
 
 
@@ -23,12 +22,12 @@ def main() -> None:
 
     from voxage.stages.dataset import Dataset
     from voxage.stages.embedders import train_embedders
-    from voxage.stages.plan import Plan
+    from voxage.stages.index import data_settings, variants_of
 
-    config = config_of(args)
-    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.embedders / "log")
-    train_embedders(Plan(config), dataset, args.features, args.ubm, args.embedders, launch)
+    variants, launch = variants_of(args), launch_of(args, args.embedders / "log")
+    dataset = Dataset(args.data, data_settings(variants))
+    train_embedders(variants, dataset, args.features, args.ubm, args.embedders, launch)
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

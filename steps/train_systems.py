@@ -10,23 +10,29 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
+from voxage.base.command import run_step, step_parser
+from voxage.base.console import say
 from voxage.jobs.options import add_launch_options, launch_of
-from voxage.stages.arguments import add_training_arguments, systems_of
 
 
 def main() -> None:
     parser = step_parser(__doc__)
     add_launch_options(parser)
-    add_training_arguments(parser)
+    parser.add_argument("data", type=Path, help="data directory to train on, with ages")
+    parser.add_argument("embedders", type=Path, help="folder written by train_embedders.py")
+    parser.add_argument("vectors", type=Path, help="folder written by extract_vectors.py")
     parser.add_argument("systems", type=Path, help="folder to write the systems to")
     parser.add_argument("model", type=Path, help="file to copy the preferred system to")
     args = parser.parse_args()
 
-    systems = systems_of(args, args.systems)
-    systems.train(launch_of(args, args.systems / ".log"))
-    systems.copy_preferred(args.model)
+    from voxage.stages.index import variants_of
+    from voxage.stages.systems import Systems, copy_model, model_path
+
+    systems = Systems(variants_of(args), args.data, args.embedders, args.vectors, args.systems)
+    preferred = systems.train(launch_of(args, args.systems / ".log")).preferred.name
+    copy_model(model_path(args.systems, preferred), args.model)
+    say(f"{args.model} is {preferred}, which cross-validation prefers.")
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

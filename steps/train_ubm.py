@@ -7,8 +7,7 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
-from voxage.config import config_of
+from voxage.base.command import run_step, step_parser
 from voxage.jobs.options import add_launch_options, launch_of
 
 
@@ -21,13 +20,13 @@ def main() -> None:
     args = parser.parse_args()
 
     from voxage.stages.dataset import Dataset
-    from voxage.stages.plan import Plan
+    from voxage.stages.index import data_settings, variants_of
     from voxage.stages.ubm import train_ubms
 
-    config = config_of(args)
-    dataset, launch = Dataset(args.data, config.data), launch_of(args, args.ubm / "log")
-    train_ubms(Plan(config), dataset, args.features, args.ubm, launch)
+    variants, launch = variants_of(args), launch_of(args, args.ubm / "log")
+    dataset = Dataset(args.data, data_settings(variants))
+    train_ubms(variants, dataset, args.features, args.ubm, launch)
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

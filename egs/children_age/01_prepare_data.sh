@@ -14,4 +14,5 @@ if [[ $ubm_preparer ]]; then
 fi
 
 # Refuse now what would otherwise fail after hours, such as an age group with no speakers.
-check_sets.py --config "$config" data/train data/test
+find_sets
+check_sets.py --config "$config" --ubm-data "$ubm_data" data/train "${test_sets[@]/#/data/}"

@@ -9,5 +9,7 @@ options=(--config "$config" --nj "$nj" --cmd "$cmd")
 train_embedders.py "${options[@]}" data/train exp/features exp/ubm exp/embedders
 extract_vectors.py "${options[@]}" --for training \
   data/train exp/features exp/embedders exp/vectors/train
-extract_vectors.py "${options[@]}" --for scoring \
-  data/test exp/features exp/embedders exp/vectors/test
+for set in "${test_sets[@]}"; do
+  extract_vectors.py "${options[@]}" --for scoring \
+    "data/$set" exp/features exp/embedders "exp/vectors/$set"
+done

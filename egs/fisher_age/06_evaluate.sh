@@ -4,6 +4,5 @@ set -euo pipefail
 . "$(dirname "$0")/path.sh"
 . enter_stage.sh
 
-score.py --config "$config" data/train exp/embedders exp/vectors/train exp/systems \
-  data/test exp/vectors/test exp/predictions
+score.py exp/systems data/test exp/vectors/test exp/predictions
 evaluate.py --config "$config" data/train data/test exp/predictions exp/results.tsv

@@ -14,7 +14,6 @@ from voxage.base.hdf5 import (
     open_artifact,
     read_array,
     read_settings,
-    stored_fingerprint,
 )
 
 
@@ -35,6 +34,11 @@ def forging(path):
     seal = f"voxage xxh3-128 {xxhash.xxh3_128_hexdigest(body)}\n".encode()
     path.unlink()
     path.write_bytes(seal.ljust(512, b"\0") + body)
+
+
+def stored_fingerprint(path):
+    with open_artifact(path, None) as file:
+        return file.attrs["fingerprint"]
 
 
 def refusal(path, kind="ubm"):
@@ -77,7 +81,7 @@ def test_reading_takes_no_lock(path):
 
 
 FILL_THE_DISK = """
-import resource, sys
+import pathlib, resource, sys
 import numpy as np
 from voxage.base.errors import VoxageError
 from voxage.base.hdf5 import create_artifact
@@ -97,7 +101,7 @@ for limit in (0, 100, 5000, 100_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
     for fill in (one_array, small_arrays, chunks, metadata):
         try:
-            with create_artifact(sys.argv[1], "ubm", "new", {}) as file:
+            with create_artifact(pathlib.Path(sys.argv[1]), "ubm", "new", {}) as file:
                 fill(file)
         except VoxageError as error:
             print(error)
@@ -134,7 +138,6 @@ def test_truncation_anywhere_is_noticed(path):
     for length in [*range(8, len(whole), 211), len(whole) - 1]:
         path.write_bytes(whole[:length])
         assert "damaged" in refusal(path)
-        assert stored_fingerprint(path) is None
 
 
 def test_damaged_metadata_is_noticed(path):

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from functools import cache
 
 import numpy as np
+from voxage.stages.plan import Plan
 
 from benchmarks.timing import best_of, ratio, timed, workload
 from voxage.base.locate import locate
@@ -16,7 +17,6 @@ from voxage.gmm.model import Gmm
 from voxage.plugins.fitted import Fitted
 from voxage.plugins.registry import build_plugin
 from voxage.stages.dataset import Dataset
-from voxage.stages.plan import Plan
 from voxage.stages.vectors import shard_outputs
 
 GROUPS = {(18, 26): 1250, (26, 55): 1400, (55, 81): 750}

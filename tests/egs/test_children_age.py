@@ -24,7 +24,7 @@ from support.recipes import (
 )
 from voxage.base.tsv import read_tsv
 from voxage.data.datadir import read_data_dir
-from voxage.embed.store import read_view
+from voxage.embed.store import read_vectors
 from voxage.evaluation.results import MEDIAN_BASELINE
 
 pytestmark = pytest.mark.xdist_group("children")
@@ -245,7 +245,7 @@ def test_features_and_vectors_export_to_other_tools(work):
         assert frames[utterance.id].shape == (1 + (samples - 256) // 160, 24)
         assert len(marks[utterance.id]) == len(frames[utterance.id])
 
-    stored = read_view([sorted(work.glob("exp/vectors/test/supervector*/*.h5"))], "whole")
+    stored = read_vectors([sorted(work.glob("exp/vectors/test/supervector*/*.h5"))], "whole")
     archive = dict(kaldiio.load_ark(str(work / "vectors.ark")))
     text, ages = load_svmlight_file(io.BytesIO((work / "vectors.svm").read_bytes()))
     assert list(archive) == stored.ids

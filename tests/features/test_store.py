@@ -1,7 +1,9 @@
 import os
 
 import numpy as np
+import pytest
 
+from voxage.base.errors import VoxageError
 from voxage.data.utterance import Source
 from voxage.features.frontend import Features
 from voxage.features.settings import FeatureSettings
@@ -32,11 +34,12 @@ def test_a_later_success_wins_over_a_problem_whatever_the_shards_are_named(tmp_p
     assert not any(entry.problem for entry in read_index(tmp_path).values())
 
 
-def test_a_truncated_shard_counts_as_absent(tmp_path):
+def test_a_truncated_shard_is_refused_by_name(tmp_path):
     write_shard(tmp_path, {"a": features(500)}, SETTINGS)
     (shard,) = tmp_path.iterdir()
     os.truncate(shard, shard.stat().st_size // 2)
-    assert read_index(tmp_path) == {}
+    with pytest.raises(VoxageError, match=shard.name):
+        read_index(tmp_path)
 
 
 def test_a_key_changes_with_the_file_also_when_a_command_reads_it(tmp_path):

@@ -55,10 +55,10 @@ def test_paths_start_from_where_the_user_stands(recipe, tmp_path, monkeypatch):
 
 def test_a_config_falls_back_to_the_recipe_s_folder(recipe, tmp_path):
     (recipe / "conf/x.yaml").touch()
-    assert parse("--config conf/x.yaml").config == recipe / "conf/x.yaml"
+    assert parse("--config conf/x.yaml").config == [recipe / "conf/x.yaml"]
     Path("conf").mkdir()
     Path("conf/x.yaml").touch()
-    assert parse("--config conf/x.yaml").config == tmp_path / "conf/x.yaml"
+    assert parse("--config conf/x.yaml").config == [tmp_path / "conf/x.yaml"]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_a_stage_script_runs_alone_with_the_same_options(recipe, tmp_path):
     done = run("my recipe/01_prepare_data.sh", *options)
     assert done.returncode == 0, done.stderr
     assert origin_of(tmp_path / "work/data/train") == ("prepare_mine", str(tmp_path / "corpus"))
-    assert [log.name for log in (tmp_path / "work/exp/log").iterdir()] == ["01_prepare_data.log"]
+    assert [log.name for log in tmp_path.glob("work/exp/log/*.log")] == ["01_prepare_data.log"]
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,6 @@ WORK = Path("my work")
 @pytest.fixture(autouse=True)
 def recipe(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # The toy stages make nothing that the real check could find.
-    monkeypatch.setattr("voxage.recipe.runner.check_inputs", lambda options, config: None)
     for name in ("a", "b"):
         Path(name).mkdir()
     return write_toy_recipe(tmp_path / "my recipe")

@@ -21,6 +21,7 @@ shutil.rmtree(args.data / "ubm", ignore_errors=True)
 folder = args.data / ("ubm" if args.ubm else "train")
 folder.mkdir(parents=True, exist_ok=True)
 (folder / "origin").write_text(json.dumps([pathlib.Path(__file__).stem, args.corpus_dir]))
+(folder / "wav.scp").touch()
 if fault == "hang":
     pathlib.Path("preparer.pid").write_text(str(os.getpid()))
     time.sleep(600)

@@ -111,6 +111,8 @@ class Prosody:
     weights_ : array of shape (d,)
     """
 
+    needs_ubm = False
+
     def __init__(self, parts: Sequence[str] = tuple(PARTS)) -> None:
         self.parts = list(parts) if isinstance(parts, tuple) else parts
         known = list(PARTS)

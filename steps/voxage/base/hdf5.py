@@ -21,6 +21,8 @@ import h5py
 import numpy as np
 
 from voxage.base.atomic import replacing
+from voxage.base.console import say
+from voxage.base.dry_run import StaleError, before_work
 from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import file_digest
 
@@ -75,7 +77,8 @@ def create_artifact(
     path: Path, kind: str, fingerprint: str, settings: dict[str, Any]
 ) -> Iterator[h5py.File]:
     """Yield an empty artifact, which takes the place of `path` if the block succeeds."""
-    with replacing(Path(path)) as partial, _Sink(partial, "w+") as sink:
+    set_aside_if_damaged(path)
+    with replacing(path) as partial, _Sink(partial, "w+") as sink:
         # With no chunk cache, data is written in the caller's statement and not in a destructor.
         file = h5py.File(sink, "w", libver=LAYOUT, rdcc_nbytes=0, userblock_size=SEAL_BYTES)
         try:
@@ -108,7 +111,7 @@ def open_artifact(path: Path, kind: str | None, *, verify: bool = True) -> Itera
     if not path.is_file():
         raise VoxageError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
     status = path.stat()
-    is_sealed = not verify or _verify(path.absolute(), status.st_ino, status.st_ctime_ns)
+    is_sealed = not verify or _verify(path, status.st_ino, status.st_size, status.st_ctime_ns)
     if not is_sealed and kind == "model":
         _check_that_parsing_ends(path)
     try:
@@ -126,13 +129,17 @@ def open_artifact(path: Path, kind: str | None, *, verify: bool = True) -> Itera
         raise damaged(path, str(error)) from None
 
 
-def stored_fingerprint(path: Path) -> str | None:
-    """Return an artifact's fingerprint, or None if the file is absent or not whole."""
+def set_aside_if_damaged(path: Path) -> None:
+    """Make way for a new file. The old one is kept, in case it was changed on purpose."""
     try:
-        with open_artifact(path, None) as file:
-            return str(file.attrs["fingerprint"])
+        with open_artifact(path, None):
+            return
     except VoxageError:
-        return None
+        if not path.is_file():
+            return
+    before_work(f"{path} is damaged")
+    kept = path.rename(f"{path}.{file_digest(path)[:8]}.damaged")
+    say(f"{path} is damaged, and will be made again. The old file is now {kept.name}.")
 
 
 def read_settings(file: h5py.File) -> dict[str, Any]:
@@ -151,10 +158,9 @@ def read_array(group: h5py.Group, name: str) -> np.ndarray:
     return dataset[...]
 
 
-def damaged(path: Path | str, cause: str) -> VoxageError:
-    return VoxageError(
-        f"{path} is damaged or incomplete: {cause}. Copy it again, or rerun the step that made it."
-    )
+def damaged(path: Path | str, cause: str) -> StaleError:
+    remedy = "the step that made it, or copy it again"
+    return StaleError(f"{path} is damaged or incomplete: {cause}", remedy)
 
 
 def _seal(path: Path) -> bytes:
@@ -162,7 +168,7 @@ def _seal(path: Path) -> bytes:
 
 
 @lru_cache(maxsize=1 << 16)
-def _verify(path: Path, *identity: int) -> bool:
+def _verify(path: Path, *identity: object) -> bool:
     """Return False for HDF5 that has no checksum, as format 1 has none."""
     with path.open("rb") as file:
         start = file.read(SEAL_BYTES)

@@ -19,10 +19,15 @@ LEDGER = ".written_by_voxage"
 
 
 def is_own(path: Path, kind: str) -> bool:
-    ledger = path.with_name(LEDGER)
-    if not ledger.is_file() or not path.is_file() or path.is_symlink():
+    if not was_own(path, kind) or not path.is_file() or path.is_symlink():
         return False
-    return _line(path, kind, path.name) in ledger.read_bytes()
+    return _line(path, kind, path.name) in path.with_name(LEDGER).read_bytes()
+
+
+def was_own(path: Path, kind: str) -> bool:
+    """Whether voxage once wrote a file of this name, whatever has become of it."""
+    ledger = path.with_name(LEDGER)
+    return ledger.is_file() and os.fsencode(f"\t{kind}\t{path.name}\n") in ledger.read_bytes()
 
 
 def check_replaceable(paths: Iterable[Path], kind: str) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 class Embeddings:
     """Examples as a system takes them: vectors (n, d) per branch, and two measures (n,).
 
-    `log_likelihood` is the mean per speech frame under the first branch's UBM.
+    `log_likelihood` is the mean per speech frame under the first UBM, or NaN without one.
     """
 
     branches: list[np.ndarray]
@@ -31,7 +31,8 @@ class Embeddings:
     def side_by_side(cls, parts: Sequence[Self]) -> Self:
         """The branches of all the parts, which hold the same examples."""
         branches = [branch for part in parts for branch in part.branches]
-        return cls(branches, parts[0].speech_seconds, parts[0].log_likelihood)
+        first = max(parts, key=lambda part: bool(np.isfinite(part.log_likelihood).any()))
+        return cls(branches, first.speech_seconds, first.log_likelihood)
 
     def __len__(self) -> int:
         return len(self.speech_seconds)

@@ -32,10 +32,12 @@ def speech_frames(segments: Sequence[Segment], settings: FeatureSettings) -> np.
 class Example:
     """The speech that is to become one vector. Nothing is read or computed until it is used."""
 
-    def __init__(self, segments: Sequence[Segment], settings: FeatureSettings, ubm: Gmm) -> None:
+    def __init__(
+        self, segments: Sequence[Segment], settings: FeatureSettings, ubm: Gmm | None
+    ) -> None:
         self._segments = segments
         self._settings = settings
-        self.ubm = ubm
+        self._ubm = ubm
         self.sample_rate = settings.sample_rate
 
     @classmethod
@@ -43,6 +45,12 @@ class Example:
         """Make an example of mono float32 samples at `settings.sample_rate`."""
         features = extract([samples], settings)
         return cls([Segment.of_waveform(samples, features, settings.sample_rate)], settings, ubm)
+
+    @property
+    def ubm(self) -> Gmm:
+        if self._ubm is None:
+            raise ValueError("it uses the UBM, so it must not set needs_ubm = False")
+        return self._ubm
 
     @cached_property
     def speech_seconds(self) -> float:

@@ -1,4 +1,4 @@
-"""From segments of speech to vectors: a fitted embedder with its front end and UBM."""
+"""From speech to vectors: a fitted embedder with its front end, and its UBM if it needs one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Extractor:
     """`speech_seconds` is the median of the training examples. Equal `ubm_id`s share statistics."""
 
     features: FeatureSettings
-    ubm: Gmm
+    ubm: Gmm | None
     ubm_id: str
     embedder: Fitted
     speech_seconds: float
@@ -43,7 +43,7 @@ def embed(extractors: Sequence[Extractor], speech: Sequence[Segment]) -> list[Em
     weighted = [(part, share) for part, share in weighted if share > 0]
 
     vectors: list[np.ndarray] = [np.zeros(1, np.float32)] * len(extractors)
-    log_likelihoods = np.zeros((len(extractors), 1))
+    log_likelihoods = np.array([[0.0 if each.ubm else np.nan] for each in extractors])
     for start in range(0, len(weighted), BATCH):
         batch, shares = zip(*weighted[start : start + BATCH], strict=True)
         examples_by_ubm = {
@@ -54,8 +54,10 @@ def embed(extractors: Sequence[Extractor], speech: Sequence[Segment]) -> list[Em
             examples = examples_by_ubm[extractor.ubm_id]
             transformed = _transform(extractor.embedder, examples)
             vectors[index] = vectors[index] + np.array([shares], np.float32) @ transformed
-            fits = [each.statistics.log_likelihood / each.statistics.frames for each in examples]
-            log_likelihoods[index] += np.dot(shares, fits)
+            if extractor.ubm:
+                statistics = [example.statistics for example in examples]
+                fits = [each.log_likelihood / each.frames for each in statistics]
+                log_likelihoods[index] += np.dot(shares, fits)
     return [
         Embeddings([vector], np.array([seconds]), log_likelihood)
         for vector, log_likelihood in zip(vectors, log_likelihoods, strict=True)

@@ -7,13 +7,23 @@ from pydantic import (
     PositiveInt,
 )
 
+from voxage.base.configuration.merge import merge
+from voxage.base.configuration.validate import validate
 from voxage.base.settings import Settings
+from voxage.gmm.settings import UbmSettings
+from voxage.plugins.registry import load_plugin
 from voxage.plugins.settings import PluginSettings
 
 
 class EmbedderSettings(PluginSettings):
     plugin: str | None = None
     ubm: dict[str, Any] = Field(default_factory=dict)
+
+    def ubm_settings(self, label: str, shared: UbmSettings) -> UbmSettings:
+        return validate(UbmSettings, merge(shared.model_dump(), self.ubm), f"embedders.{label}.ubm")
+
+    def needs_ubm(self, label: str) -> bool:
+        return getattr(load_plugin("embedder", self.plugin or label), "needs_ubm", True)
 
 
 class CropSettings(Settings):

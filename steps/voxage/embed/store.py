@@ -1,6 +1,6 @@
 """A folder of numbered shards that hold one embedder's vectors for one data directory.
 
-A shard has a group for each view of the examples: "whole", "utterances", or "crops_3" and so on.
+A shard has a group for each unit: "whole", "utterances", or "crops_3" and so on.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,12 +19,12 @@ WHOLE = "whole"
 UTTERANCES = "utterances"
 
 
-def crop_view(seconds: float) -> str:
+def crop_unit(seconds: float) -> str:
     return f"crops_{seconds:g}"
 
 
 @dataclass(frozen=True)
-class Views:
+class Segmentation:
     """What is embedded besides each whole example: its utterances, and crops of given lengths."""
 
     utterances: bool
@@ -32,13 +32,13 @@ class Views:
     crops_per_example: int
 
     @property
-    def names(self) -> list[str]:
-        return [WHOLE, *[UTTERANCES] * self.utterances, *map(crop_view, self.crop_seconds)]
+    def units(self) -> list[str]:
+        return [WHOLE, *[UTTERANCES] * self.utterances, *map(crop_unit, self.crop_seconds)]
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Vectors, each with its own id and the id of the example that it is a view of."""
+class VectorTable:
+    """Vectors, each with its own id and the id of the example that it comes from."""
 
     ids: list[str]
     examples: list[str]
@@ -50,11 +50,11 @@ def shard_path(folder: Path, number: int) -> Path:
 
 
 def write_shard(
-    views: Mapping[str, Rows], path: Path, fingerprint: str, settings: dict[str, Any]
+    tables: Mapping[str, VectorTable], path: Path, fingerprint: str, settings: dict[str, Any]
 ) -> None:
     with create_artifact(path, KIND, fingerprint, settings) as file:
-        for view, rows in views.items():
-            group = file.create_group(view)
+        for unit, rows in tables.items():
+            group = file.create_group(unit)
             write_value(group, "ids", rows.ids)
             write_value(group, "examples", rows.examples)
             (group["vectors"],) = rows.embedded.branches
@@ -62,21 +62,21 @@ def write_shard(
             group["log_likelihood"] = rows.embedded.log_likelihood
 
 
-def read_view(branches: Sequence[Sequence[Path]], view: str) -> Rows:
-    """Read one view, given the shards of each branch."""
-    read = [[_read_shard(path, view) for path in shards] for shards in branches]
+def read_vectors(branches: Sequence[Sequence[Path]], unit: str) -> VectorTable:
+    """Read one unit, given the shards of each branch."""
+    read = [[_read_shard(path, unit) for path in shards] for shards in branches]
     stacked = [Embeddings.stacked([rows.embedded for rows in shards]) for shards in read]
-    return Rows(
+    return VectorTable(
         [name for rows in read[0] for name in rows.ids],
         [name for rows in read[0] for name in rows.examples],
         Embeddings.side_by_side(stacked),
     )
 
 
-def _read_shard(path: Path, view: str) -> Rows:
+def _read_shard(path: Path, unit: str) -> VectorTable:
     with open_artifact(path, KIND) as file:
-        group = file[view]
+        group = file[unit]
         vectors: np.ndarray = read_array(group, "vectors")
         measures = (read_array(group, name) for name in ("speech_seconds", "log_likelihood"))
         embedded = Embeddings([vectors], *measures)
-        return Rows(read_value(group, "ids"), read_value(group, "examples"), embedded)
+        return VectorTable(read_value(group, "ids"), read_value(group, "examples"), embedded)

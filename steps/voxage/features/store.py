@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voxage.audio.source import Source
-from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import fingerprint
 from voxage.base.hdf5 import create_artifact, open_artifact, read_array
 from voxage.base.values import read_value, write_value
@@ -34,6 +33,10 @@ class Entry(NamedTuple):
     frames: int
     speech_frames: int
     problem: str
+
+
+def front_end_name(settings: FeatureSettings) -> str:
+    return f"mfcc{settings.dimension}-{fingerprint(settings)[:8]}"
 
 
 def source_keys(sources: Iterable[Source]) -> dict[Source, str]:
@@ -88,13 +91,12 @@ def write_shard(
 
 
 def read_index(folder: Path) -> dict[str, Entry]:
-    """Map each key to its entry. A damaged shard counts as absent, so it is made again."""
+    """Map each key to its entry."""
     index: dict[str, Entry] = {}
     for path in sorted(folder.glob("*.h5")):
-        with suppress(VoxageError):
-            for key, entry in _entries(path).items():
-                if not (entry.problem and key in index):
-                    index[key] = entry
+        for key, entry in _entries(path).items():
+            if not (entry.problem and key in index):
+                index[key] = entry
     return index
 
 

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from voxage.base.errors import VoxageError, suggestion
 from voxage.jobs.launch import launcher_words
@@ -29,7 +30,7 @@ class Options:
     work_dir: Path
     nj: int
     cmd: str
-    config: Path | None
+    config: list[Path]
     overrides: list[str]
     unset: list[str]
     corpus: str | None
@@ -55,7 +56,7 @@ def parse_options(script: Path, arguments: Sequence[str]) -> Options:
         work_dir=args.work_dir.resolve() if args.work_dir else recipe.folder,
         nj=args.nj,
         cmd=_usable_anywhere(args.cmd),
-        config=args.config and _find_config(args.config, recipe),
+        config=[_find_config(path, recipe) for path in args.config],
         overrides=args.set,
         unset=args.unset,
         corpus=args.corpus,
@@ -79,9 +80,10 @@ def _parser(program: str, recipe: Recipe, alone: list[Stage]) -> argparse.Argume
         add("--stage", type=int, default=0, metavar="N", help="run from this stage to the end")
         add("--stop-stage", type=int, metavar="N", help="stop after this stage")
     add_launch_options(parser)
-    add("--config", type=_path, metavar="FILE", help="settings to lay over conf/default.yaml")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="override one setting")
-    add("--unset", action="append", default=[], metavar="KEY", help="forget an earlier --set")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add("--config", type=_path, **repeated, metavar="FILE", help="settings over conf/default.yaml")
+    add("--set", **repeated, metavar="KEY=VALUE", help="override one setting")
+    add("--unset", **repeated, metavar="KEY", help="forget an earlier --set")
     add("--corpus", metavar="NAME", help=f"one of: {', '.join(sorted(recipe.preparers()))}")
     add("--corpus-dir", type=_path, metavar="PATH", help="its folder, or a table's spreadsheet")
     add("--ubm-corpus", metavar="NAME", help=f"another corpus to train the UBM on, or {NO_CORPUS}")

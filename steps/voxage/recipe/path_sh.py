@@ -4,12 +4,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from voxage.base.atomic import write_text
 from voxage.base.locate import locate
+from voxage.base.ownership import is_own, write_own
 
-WORK_DIR_HEADING = (
-    "# run.sh writes this file for jobs to source. To keep your edits, cut this line."
-)
+WORK_DIR_HEADING = "# run.sh writes this file for jobs to source."
 
 
 def installation_path_sh() -> str:
@@ -21,11 +19,12 @@ def installation_path_sh() -> str:
 def write_work_dir_path_sh(work_dir: Path, recipe_folder: Path) -> None:
     """Give a work directory the path.sh that Kaldi's launchers source, unless it has its own."""
     path = work_dir / "path.sh"
-    if path.exists() and not path.read_bytes().startswith(WORK_DIR_HEADING.encode()):
+    if path.exists() and not is_own(path, "settings"):
         return
     recipe_path_sh = shlex.quote(str(recipe_folder / "path.sh"))
-    write_text(
+    write_own(
         path,
-        f"{WORK_DIR_HEADING}\n{installation_path_sh()}"
+        f"{WORK_DIR_HEADING} Once you edit it, it is left alone.\n{installation_path_sh()}"
         f'if [ -n "${{BASH_VERSION-}}" ]; then . {recipe_path_sh}; fi\n',
+        "settings",
     )

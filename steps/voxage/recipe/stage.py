@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from voxage.base.command import JOURNAL_VARIABLE
 from voxage.base.console import TERMINAL_VARIABLE, say
 from voxage.base.errors import VoxageError
 from voxage.jobs.group import ProcessGroup
@@ -23,11 +24,12 @@ from voxage.recipe.workdir import WorkDir
 SECONDS_TO_CANCEL_JOBS = 10
 
 
-def run_stage(stage: Stage, options: Options, corpora: Corpora | None, lock: IO[str]) -> None:
+def run_stage(
+    stage: Stage, options: Options, corpora: Corpora | None, lock: IO[str], journal: Path
+) -> None:
     """The stage's processes hold `lock` too, and do not outlive this one."""
     work = WorkDir(options.work_dir)
-    log_path = work.exp / "log" / f"{stage.script.stem}.log"
-    log_path.parent.mkdir(exist_ok=True)
+    log_path = work.log(stage)
     say(f"\nStage {stage.number}: {stage.summary}")
     start = time.monotonic()
     with (
@@ -39,7 +41,7 @@ def run_stage(stage: Stage, options: Options, corpora: Corpora | None, lock: IO[
         process = group.start(
             ["bash", str(stage.script)],
             cwd=work.folder,
-            env=os.environ | _variables(stage, options, corpora),
+            env=os.environ | _variables(stage, options, corpora) | {JOURNAL_VARIABLE: str(journal)},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=[lock.fileno()],

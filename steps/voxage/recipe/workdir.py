@@ -17,6 +17,7 @@ from voxage.base.atomic import PARTIAL_SUFFIX, write_text
 from voxage.base.console import say
 from voxage.base.errors import VoxageError
 from voxage.recipe.experiment import Experiment
+from voxage.recipe.layout import Stage
 
 # A user's own "notes.partial" does not match.
 LEFTOVER = re.compile(rf"\..+\.\w{{8}}{re.escape(PARTIAL_SUFFIX)}")
@@ -40,22 +41,25 @@ class WorkDir:
         return self.exp / "config.yaml"
 
     @property
-    def _memory(self) -> Path:
+    def record(self) -> Path:
         return self.exp / "run.json"
 
+    def log(self, stage: Stage) -> Path:
+        return self.exp / "log" / f"{stage.script.stem}.log"
+
     def recall(self) -> Experiment:
-        if not self._memory.exists():
+        if not self.record.exists():
             return Experiment()
         try:
-            return Experiment.model_validate_json(self._memory.read_bytes())
+            return Experiment.model_validate_json(self.record.read_bytes())
         except ValidationError:
             raise VoxageError(
-                f"{self._memory} is damaged, or comes from another version of voxage. "
+                f"{self.record} is damaged, or comes from another version of voxage. "
                 "Remove it, and name the corpus and settings again."
             ) from None
 
-    def remember(self, memory: Experiment) -> None:
-        write_text(self._memory, memory.model_dump_json(indent=2) + "\n")
+    def remember(self, experiment: Experiment) -> None:
+        write_text(self.record, experiment.model_dump_json(indent=2) + "\n")
 
     def lock(self) -> IO[str]:
         """Return a file that keeps other runs out for as long as any process has it open.
@@ -92,9 +96,9 @@ class WorkDir:
 
     def data_stamps(self) -> dict[Path, int]:
         """The time of change of each table in the data directories."""
-        tables = (
-            path for name in ("train", "test", "ubm") for path in (self.data / name).glob("*")
-        )
+        tables = [
+            path for name in ("train", "test*", "ubm") for path in self.data.glob(f"{name}/*")
+        ]
         return {path: path.lstat().st_mtime_ns for path in tables}
 
 

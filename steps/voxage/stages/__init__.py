@@ -1,1 +1,1 @@
-"""What each step does with its files: find inputs, skip finished work, write outputs."""
+"""One module for each step: what its inputs hold, what is missing, and the work that makes it."""

@@ -2,22 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from voxage.audio.reader import AudioFiles
 from voxage.backend.labels import Labels
+from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError, listing
 from voxage.base.fingerprint import fingerprint
 from voxage.data.datadir import read_data_dir
 from voxage.data.examples import group_examples
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import Source, Utterance
-from voxage.features.store import Entry, read_index, source_keys
-from voxage.stages.stale import StaleError
-from voxage.tasks.clips import Clip
+from voxage.embed.segments import Segment
+from voxage.features.settings import FeatureSettings
+from voxage.features.store import Entry, FeatureReader, front_end_name, read_index, source_keys
 
 Examples = dict[str, list[Utterance]]
 
@@ -25,11 +29,37 @@ NO_SPEECH = "it holds no speech; check its times"
 SKIP_HINT = "Fix or remove them, or leave them out with --set data.skip_bad_recordings=true."
 
 
-@dataclass(frozen=True)
-class Featured:
-    """The usable clips of each example, and a line for each recording that is not usable."""
+class StoredUtterance(NamedTuple):
+    """An utterance, its audio and its features."""
 
-    examples: dict[str, list[Clip]]
+    id: str
+    recording: str
+    source: Source
+    entry: Entry
+
+
+class SegmentReader(ExitStack):
+    """Reads stored features, with their audio at hand."""
+
+    def __init__(self, sample_rate: int) -> None:
+        super().__init__()
+        self._features = self.enter_context(FeatureReader())
+        self._files = self.enter_context(AudioFiles(sample_rate))
+
+    def read(self, utterances: Sequence[StoredUtterance]) -> list[Segment]:
+        return [
+            Segment(
+                each.recording, self._features.read(each.entry), self._files.reader(each.source)
+            )
+            for each in utterances
+        ]
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """The usable utterances of each example, and a line for each recording that is not usable."""
+
+    examples: dict[str, list[StoredUtterance]]
     problems: list[str]
 
 
@@ -38,13 +68,13 @@ class Dataset:
         self, path: Path, settings: DataSettings, examples: Examples | None = None
     ) -> None:
         if not path.is_dir():
-            raise StaleError(1, f"There is no data directory {path}")
+            raise StaleError(f"There is no data directory {path}", "the corpus's preparer")
         self.path, self.settings = path, settings
         self.examples = examples or group_examples(
             read_data_dir(path, need_ages=False), settings.example
         )
         self.utterances = [utterance for each in self.examples.values() for utterance in each]
-        self._featured: dict[Path, Featured] = {}
+        self._feature_sets: dict[Path, FeatureSet] = {}
 
     def subset(self, names: Iterable[str]) -> "Dataset":
         return Dataset(self.path, self.settings, {str(name): self.examples[name] for name in names})
@@ -77,38 +107,43 @@ class Dataset:
             genders=np.array([group[0].gender or "" for group in members], dtype=str),
         )
 
-    def featured(self, folder: Path) -> Featured:
+    def feature_set(self, features: Path, settings: FeatureSettings) -> FeatureSet:
         """Join to one front end's features. Bad recordings are an error unless they are skipped."""
-        if folder not in self._featured:
-            self._featured[folder] = self.joined_to(read_index(folder), folder)
-        featured = self._featured[folder]
-        refuse_bad_recordings(featured.problems, self.settings)
-        if not featured.examples:
-            raise VoxageError(listing(f"No recording in {self.path} is usable:", featured.problems))
-        return featured
+        folder = features / front_end_name(settings)
+        if folder not in self._feature_sets:
+            self._feature_sets[folder] = self.joined_to(read_index(folder), folder)
+        found = self._feature_sets[folder]
+        refuse_bad_recordings(found.problems, self.settings)
+        if not found.examples:
+            raise VoxageError(listing(f"No recording in {self.path} is usable:", found.problems))
+        return found
 
-    def joined_to(self, index: dict[str, Entry], folder: Path) -> Featured:
+    def joined_to(self, index: dict[str, Entry], folder: Path) -> FeatureSet:
         examples, problems = {}, defaultdict(list)
         for name, utterances in self.examples.items():
-            clips = [self._clip(utterance, index, folder) for utterance in utterances]
-            has_speech = any(clip.entry.speech_frames for clip in clips)
-            for clip in clips:
-                if clip.entry.problem or not has_speech:
-                    problems[clip.source.location, clip.entry.problem or NO_SPEECH].append(clip.id)
+            stored = [self._stored(utterance, index, folder) for utterance in utterances]
+            has_speech = any(each.entry.speech_frames for each in stored)
+            for each in stored:
+                if each.entry.problem or not has_speech:
+                    problems[each.source.location, each.entry.problem or NO_SPEECH].append(each.id)
             if has_speech:
-                examples[name] = [clip for clip in clips if clip.entry.speech_frames]
+                examples[name] = [each for each in stored if each.entry.speech_frames]
         lines = [
             f"{location} ({ids[0]}{f' and {len(ids) - 1} more' if ids[1:] else ''}): {problem}"
             for (location, problem), ids in problems.items()
         ]
-        return Featured(examples, lines)
+        return FeatureSet(examples, lines)
 
-    def _clip(self, utterance: Utterance, index: dict[str, Entry], folder: Path) -> Clip:
+    def _stored(
+        self, utterance: Utterance, index: dict[str, Entry], folder: Path
+    ) -> StoredUtterance:
         entry = index.get(self.keys[utterance.source])
         if entry is None:
             cause = "is new or has changed" if index else "has none with these settings"
-            raise StaleError(2, f"{folder} lacks features: {utterance.source.location} {cause}")
-        return Clip(utterance.id, utterance.recording, utterance.source, entry)
+            raise StaleError(
+                f"{folder} lacks features: {utterance.source.location} {cause}", "make_mfcc.py"
+            )
+        return StoredUtterance(utterance.id, utterance.recording, utterance.source, entry)
 
 
 def refuse_bad_recordings(problems: Iterable[str], settings: DataSettings) -> None:

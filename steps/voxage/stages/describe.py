@@ -1,9 +1,10 @@
 """The set-up and the tuned settings in words, for the report."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from voxage.backend.settings import HeadSettings
-from voxage.config import Config
+from voxage.config import BASE_VARIANT, Config
 from voxage.gmm.model import Gmm
 
 HEAD_NAMES = {"age": "regressor", "group": "classifier"}
@@ -14,8 +15,9 @@ EXAMPLES = {
 }
 
 
-def describe_setup(config: Config, ubm: Gmm) -> list[tuple[str, str]]:
-    features, covariance = config.features, "full" if ubm.is_full else "diagonal"
+def describe_setup(configs: Mapping[str, Config], ubm: Gmm | None) -> list[tuple[str, str]]:
+    config = configs[BASE_VARIANT]
+    features, covariance = config.features, "full" if ubm and ubm.is_full else "diagonal"
     embedders = [_named(label, each.parameters) for label, each in config.embedders.items()]
     setup = [
         ("Example", EXAMPLES[config.data.example]),
@@ -24,14 +26,18 @@ def describe_setup(config: Config, ubm: Gmm) -> list[tuple[str, str]]:
             f"{features.dimension} MFCC values at {features.sample_rate / 1000:g} kHz,"
             f" {features.frame_length * 1000:g} ms window, {features.mel_bands} bands",
         ),
-        ("UBM", f"{ubm.components} Gaussians, {covariance} covariances"),
+        ("UBM", f"{ubm.components} Gaussians, {covariance} covariances" if ubm else "none"),
         ("Embedders", "; ".join(embedders)),
         ("Regressor", _head(config.regressor)),
         ("Classifier", _head(config.classifier)),
         ("Gender", "a system for each" if config.gender_dependent else "one system for all"),
         ("Tuning", f"{config.folds} folds of training speakers, seed {config.seed}"),
     ]
-    return setup + [(f"Variant {name}", _listed(each)) for name, each in config.variants.items()]
+    base, *others = (
+        each.model_dump(mode="json", exclude={"variants"}) for each in configs.values()
+    )
+    changes = zip(list(configs)[1:], (_changes(base, each) for each in others), strict=True)
+    return setup + [(f"Variant {name}", _listed(each)) for name, each in changes]
 
 
 def describe_tuning(summary: dict[str, Any]) -> str:
@@ -43,6 +49,13 @@ def describe_tuning(summary: dict[str, Any]) -> str:
             parts.append(f"weights ({', '.join(f'{weight:.2f}' for weight in weights)})")
         lines.append(f"{gender}: " * (len(summary["chosen"]) > 1) + ", ".join(parts))
     return "; ".join(lines)
+
+
+def _changes(base: Any, changed: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changed, dict)):
+        return changed
+    differing = [key for key in base | changed if base.get(key) != changed.get(key)]
+    return {key: _changes(base.get(key), changed.get(key)) for key in differing}
 
 
 def _head(head: HeadSettings | None) -> str:

@@ -1,7 +1,7 @@
 """Refusing settings that cannot work, before any time is spent on them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from voxage.backend.labels import ANY_GENDER, Labels
 from voxage.base.errors import VoxageError, listing
@@ -9,7 +9,7 @@ from voxage.config import Config
 from voxage.data.datadir import check_disjoint
 from voxage.plugins.registry import build_plugin
 from voxage.stages.dataset import Dataset
-from voxage.stages.plan import Family, Plan
+from voxage.stages.sweeps import sweeps_of
 
 LEAST_SPEAKERS = 4
 # LIBSVM holds a kernel matrix at 16 bytes a value: 6 GB at this size.
@@ -17,19 +17,21 @@ MOST_EXAMPLES = 20_000
 SPEAKERS_OF = {ANY_GENDER: "speakers", "f": "female speakers", "m": "male speakers"}
 
 
-def check_plugins(plan: Plan) -> None:
+def check_plugins(configs: Mapping[str, Config]) -> None:
     """Build every plugin once, which refuses unknown names, parameters and values."""
     from sklearn.base import is_classifier, is_regressor
 
     from voxage.backend.objectives import candidates
 
-    for family in plan.families:
-        config = family.config
+    for variant, config in configs.items():
+        for label, embedder in config.embedders.items():
+            embedder.ubm_settings(label, config.ubm)
         embedders = [
-            build_plugin("embedder", branch.plugin, branch.parameters, seed=config.seed)
-            for branch in family.branches
+            build_plugin("embedder", each.plugin or label, each.parameters, seed=config.seed)
+            for label, each in config.embedders.items()
         ]
-        build_plugin("reducer", family.reducer.name, family.reducer.parameters, seed=config.seed)
+        for reducer in config.reducers:
+            build_plugin("reducer", reducer.name, reducer.parameters, seed=config.seed)
         estimators = []
         for role, suits in (("regressor", is_regressor), ("classifier", is_classifier)):
             if head := getattr(config, role):
@@ -43,23 +45,25 @@ def check_plugins(plan: Plan) -> None:
             getattr(embedder, "scaling", None) != "kl" for embedder in embedders
         ):
             raise VoxageError(
-                f"The kl kernel (variant '{family.variant}') needs supervectors with scaling: kl."
+                f"The kl kernel (variant '{variant}') needs supervectors with scaling: kl."
                 " Use those, or the rbf kernel."
             )
 
-    names = Counter(f.system_name(dimension) for f in plan.families for dimension in f.dimensions)
+    sweeps = [sweep for item in configs.items() for sweep in sweeps_of(*item)]
+    names = Counter(each.system_name(size) for each in sweeps for size in each.dimensions)
     if twice := [name for name, count in names.items() if count > 1]:
         raise VoxageError(f"Two systems would be named '{twice[0]}'. Rename the variant.")
 
 
-def check_sets(plan: Plan, train: Dataset, test: Dataset, ubm: Dataset | None = None) -> None:
+def check_sets(config: Config, train: Dataset, ubm: Dataset, tests: Sequence[Dataset]) -> None:
     """Check that nothing is fitted on the test speakers, and that the labels can be learnt."""
-    for dataset in filter(None, (train, ubm)):
-        check_disjoint({str(dataset.path): dataset.utterances, str(test.path): test.utterances})
-    test.labels(list(test.examples))
+    for test in tests:
+        test.labels(list(test.examples))
+        for fitted in dict.fromkeys([train, ubm]):
+            check_disjoint({str(fitted.path): fitted.utterances, str(test.path): test.utterances})
     labels = train.labels(list(train.examples))
-    for config in plan.config.all_variants().values():
-        check_labels(config, labels)
+    for variant in config.all_variants().values():
+        check_labels(variant, labels)
 
 
 def check_labels(config: Config, labels: Labels) -> None:
@@ -67,9 +71,8 @@ def check_labels(config: Config, labels: Labels) -> None:
         raise VoxageError(listing("The training data cannot support these settings:", problems))
 
 
-def largest_dimension(family: Family, labels: Labels) -> int:
+def largest_dimension(config: Config, labels: Labels) -> int:
     """What the smallest fold's training vectors span, once they are centred."""
-    config = family.config
     spans = []
     for rows in labels.by_gender(config.gender_dependent).values():
         folds = labels[rows].folds(config.folds, config.seed)

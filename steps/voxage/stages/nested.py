@@ -1,47 +1,49 @@
 """Nested cross-validation: comparing systems on the training speakers alone.
 
-Stages 3 to 5 are run again for each outer fold, so nothing that predicts a speaker has heard them.
+Everything from the UBM on is trained again for each outer fold, without that fold's speakers.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from voxage.base.configuration.validate import validate
 from voxage.base.console import say
-from voxage.base.records import read_artifact
-from voxage.config import Config
+from voxage.config import BASE_VARIANT
 from voxage.data.corpus_info import read_corpus_info
 from voxage.data.examples import example_text
-from voxage.embed.store import WHOLE, read_view
+from voxage.embed.settings import CropSettings
 from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
+from voxage.evaluation.predictions import Predictions, predictions_path
 from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
 from voxage.evaluation.transcripts import predict_from_words
 from voxage.jobs.launch import Launch
-from voxage.model.model import Model
 from voxage.stages.dataset import Dataset
 from voxage.stages.embedders import train_embedders
-from voxage.stages.plan import Plan
+from voxage.stages.index import Variants, inherit
+from voxage.stages.scoring import score
 from voxage.stages.systems import Systems
 from voxage.stages.ubm import train_ubms
-from voxage.stages.vectors import make_vectors, stored_vectors
+from voxage.stages.vectors import make_vectors
 
 COLUMNS = ("system", "mae", "mae_low", "mae_high", "change", "change_low", "change_high", "corpus")
 # Only the ages of whole examples are compared.
-ONLY_WHOLE_AGES = {"classifier": False, "crops": {"seconds": []}}
+ONLY_WHOLE_AGES = {"classifier": None, "crops": CropSettings(seconds=()), "select_by": "mae"}
 
 
 def nested_results(
-    config: Config, dataset: Dataset, features: Path, root: Path, repeats: int, launch: Launch
+    variants: Variants, dataset: Dataset, features: Path, root: Path, repeats: int, launch: Launch
 ) -> Iterator[dict[str, Any]]:
     """Each system's MAE, and its paired change in percent from the first system's."""
-    variants = {name: changes | ONLY_WHOLE_AGES for name, changes in config.variants.items()}
-    changed = config.model_dump() | ONLY_WHOLE_AGES | {"select_by": "mae", "variants": variants}
-    plan = Plan(validate(Config, changed, "the settings for cross-validation"))
-    usable = [dataset.featured(features / name).examples for name in plan.front_ends]
+    variants = {
+        name: replace(variant, config=variant.config.model_copy(update=ONLY_WHOLE_AGES))
+        for name, variant in inherit(variants, features, "make_mfcc.py").items()
+    }
+    config = variants[BASE_VARIANT].config
+    usable = [dataset.feature_set(features, v.config.features).examples for v in variants.values()]
     names = np.array([name for name in dataset.examples if all(name in each for each in usable)])
     labels = dataset.labels(list(names))
 
@@ -52,7 +54,7 @@ def nested_results(
             say(f"Repeat {repeat + 1} of {repeats}, outer fold {fold + 1}")
             held_out, folder = folds == fold, root / f"{repeat + 1}.{fold + 1}"
             train, test = dataset.subset(names[~held_out]), dataset.subset(names[held_out])
-            predicted = dict(_systems(plan, train, test, features, folder, launch))
+            predicted = dict(_systems(variants, train, test, features, folder, launch))
             for name, ages in (predicted | _baselines(train, test, config.seed)).items():
                 errors[name][repeat, held_out] = np.abs(ages - labels.ages[held_out])
 
@@ -70,24 +72,19 @@ def nested_results(
 
 
 def _systems(
-    plan: Plan, train: Dataset, test: Dataset, features: Path, root: Path, launch: Launch
+    variants: Variants, train: Dataset, test: Dataset, features: Path, root: Path, launch: Launch
 ) -> Iterator[tuple[str, np.ndarray]]:
-    ubms, embedders = root / "ubm", root / "embedders"
-    train_ubms(plan, train, features, ubms, launch)
-    train_embedders(plan, train, features, ubms, embedders, launch)
+    ubms, embedders, systems = root / "ubm", root / "embedders", root / "systems"
+    train_ubms(variants, train, features, ubms, launch)
+    train_embedders(variants, train, features, ubms, embedders, launch)
     for name, dataset in (("train", train), ("test", test)):
-        make_vectors(plan, dataset, features, embedders, root / name, "training", launch)
-    systems = Systems(plan, train, embedders, root / "train", root / "systems")
-    systems.train(launch)
-
-    genders = test.labels(list(test.examples)).genders
-    for family, task in zip(plan.families, systems.family_tasks, strict=True):
-        stored = [stored_vectors(each, test, embedders, root / "test") for each in family.branches]
-        examples = read_view([each.shards for each in stored], WHOLE).embedded
-        for output in task.outputs.values():
-            ages = read_artifact(output.path, Model).system.estimate(examples, genders).ages
-            if ages is not None:
-                yield output.settings["system"], ages[:, 0]
+        make_vectors(variants, dataset, features, embedders, root / name, "training", launch)
+    manifest = Systems(variants, train, embedders, root / "train", systems).train(launch)
+    score(systems, test, root / "test", root / "predictions")
+    for system in manifest.systems:
+        path = predictions_path(root / "predictions", system.name)
+        if (ages := Predictions.read(path, manifest.groups.names).predicted_age) is not None:
+            yield system.name, ages
 
 
 def _baselines(train: Dataset, test: Dataset, seed: int) -> dict[str, np.ndarray]:

@@ -1,109 +1,110 @@
-"""Stage 5: every system that the configuration names, and the one that cross-validation prefers."""
+"""train_systems.py: every system that the settings name, and the one that is preferred."""
 
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from voxage.backend.reduction import Reduction
-from voxage.base.atomic import replacing
+from voxage.backend.settings import BackendConfig
 from voxage.base.console import say
+from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError, listing
-from voxage.base.fingerprint import fingerprint
-from voxage.base.hdf5 import open_artifact, read_settings
-from voxage.config import Config
+from voxage.base.fingerprint import file_digest, fingerprint
+from voxage.base.hdf5 import set_aside_if_damaged
+from voxage.base.ownership import was_own, writing
+from voxage.base.records import read_artifact
+from voxage.config import BASE_VARIANT, Config
 from voxage.data.corpus_info import read_corpus_info
-from voxage.embed.store import WHOLE, crop_view
+from voxage.embed.extractor import Extractor
+from voxage.embed.store import WHOLE, crop_unit
+from voxage.evaluation.manifest import MANIFEST_NAME, Manifest, SetSize, SystemInfo
 from voxage.jobs.launch import Launch
 from voxage.jobs.run import run_tasks
 from voxage.model.model import Training
 from voxage.plugins.registry import plugin_version
 from voxage.stages.dataset import Dataset
-from voxage.stages.embedders import embedder_path
+from voxage.stages.describe import describe_setup, describe_tuning
 from voxage.stages.feasibility import check_labels, check_plugins, largest_dimension
-from voxage.stages.plan import Family, Plan
-from voxage.stages.stale import require_fresh
-from voxage.stages.vectors import stored_vectors
-from voxage.tasks.output import Output
-from voxage.tasks.systems import (
-    FamilyTask,
-    TierTask,
+from voxage.stages.index import Variants, write_index
+from voxage.stages.output import Output, existing
+from voxage.stages.sweeps import (
+    BASELINE,
+    BandTask,
+    Sweep,
+    SweepTask,
     TrainingData,
-    train_family,
-    train_short_tier,
+    sweeps_of,
+    train_short_band,
+    train_sweep,
 )
+from voxage.stages.vectors import STEP as VECTOR_STEP
+from voxage.stages.vectors import StoredVectors, stored_vectors
 
+STEP = "train_systems.py"
 BACKEND_KEYS = {"group_edges", "regressor", "classifier", "gender_dependent", "folds", "seed"}
-SHORT_TIERS = ".short_tiers"
+SHORT_BANDS = ".short_audio"
+
+
+def model_path(root: Path, system: str) -> Path:
+    return root / system / "model.h5"
 
 
 class Systems:
     """What the systems' folder should hold, given the training data and its vectors."""
 
     def __init__(
-        self, plan: Plan, dataset: Dataset, embedders: Path, vectors: Path, root: Path
+        self, variants: Variants, data: Path | Dataset, embedders: Path, vectors: Path, root: Path
     ) -> None:
-        self.plan, self.dataset, self.embedders, self.root = plan, dataset, embedders, root
-        self.vectors = {
-            name: stored_vectors(branch, dataset, embedders, vectors)
-            for name, branch in plan.branches.items()
-        }
-        self.corpus = read_corpus_info(dataset.path.parent)
+        self.variants, self.dataset, self.vectors = stored_vectors(variants, data, vectors)
+        self.embedders, self.root = embedders, root
+        for each in self.vectors.values():
+            embedder = existing(embedders / each.embedder_file, "train_embedders.py")
+            if embedder.fingerprint != each.embedder:
+                raise StaleError(f"{vectors} was not made with {embedder.path}", VECTOR_STEP)
+        self.configs = {name: variant.config for name, variant in self.variants.items()}
+        self.corpus = read_corpus_info(self.dataset.path.parent)
         self.skipped: dict[str, str] = {}
-        self.family_tasks = [self._family_task(family) for family in plan.families]
-        self.models = [output for task in self.family_tasks for output in task.outputs.values()]
-        if not self.models:
+        sweeps = [sweep for item in self.configs.items() for sweep in sweeps_of(*item)]
+        self.tasks = [(sweep, self._sweep_task(sweep)) for sweep in sweeps]
+        if not any(task.outputs for _, task in self.tasks):
             reasons = [f"{name}: {reason}" for name, reason in self.skipped.items()]
             raise VoxageError(listing("No system can be trained:", reasons, "Lower `dimensions`."))
 
-    def train(self, launch: Launch) -> None:
-        check_plugins(self.plan)
+    def train(self, launch: Launch) -> Manifest:
+        """Train what is missing, and list all the systems in the folder's manifest."""
         for name, reason in self.skipped.items():
             say(f"Skipping {name}: {reason}.")
-        families = list(self._pending_families())
-        names = [each.settings["system"] for task in families for each in task.outputs.values()]
+        sweeps = list(self._pending_sweeps())
+        if sweeps:
+            check_plugins(self.configs)
+        names = [each.settings["system"] for task in sweeps for each in task.outputs.values()]
         say(f"{self.root}: {'training ' + ', '.join(names) if names else 'up to date'}")
+        needed = {each.output.path: each for task in sweeps for each in task.short_bands}
+        bands = [task for task in needed.values() if task.output.is_pending()]
+        run_tasks(train_short_band, bands, name="train_short_audio", launch=launch)
+        costs = [len(task.outputs) + 2 * task.reduction.is_per_problem for task in sweeps]
+        run_tasks(train_sweep, sweeps, name="train_systems", launch=launch, costs=costs)
 
-        needed = {each.output.path: each for task in families for each in task.short_tiers}
-        tiers = [task for task in needed.values() if not task.output.is_fresh]
-        run_tasks(train_short_tier, tiers, name="train_short_tiers", launch=launch)
-        costs = [len(task.outputs) + 2 * task.reduction.is_per_problem for task in families]
-        run_tasks(train_family, families, name="train_systems", launch=launch, costs=costs)
-        require_fresh(5, self.models)
+        manifest = self._manifest()
+        manifest.write(self.root / MANIFEST_NAME)
+        files = {name: variant.files for name, variant in self.variants.items()}
+        write_index(self.root, self.variants, BackendConfig.model_fields, files)
+        return manifest
 
-    @cached_property
-    def summaries(self) -> dict[Path, dict[str, Any]]:
-        """Each model's settings and cross-validation results."""
-        require_fresh(5, self.models)
-        found = {}
-        for model in self.models:
-            with open_artifact(model.path, "model") as file:
-                found[model.path] = read_settings(file)
-        return found
-
-    def preferred(self) -> Output:
-        criterion = f"cv_{self.plan.config.select_by}"
-        return min(self.models, key=lambda model: self.summaries[model.path][criterion])
-
-    def copy_preferred(self, target: Path) -> None:
-        model = self.preferred()
-        if not model._replace(path=target).is_fresh:
-            with replacing(target) as partial:
-                shutil.copyfile(model.path, partial)
-        say(f"{target} is {model.settings['system']}, which cross-validation prefers.")
-
-    def _pending_families(self) -> Iterator[FamilyTask]:
-        for task in self.family_tasks:
-            outputs = {size: each for size, each in task.outputs.items() if not each.is_fresh}
-            if outputs:
+    def _pending_sweeps(self) -> Iterator[SweepTask]:
+        for _, task in self.tasks:
+            if outputs := {size: each for size, each in task.outputs.items() if each.is_pending()}:
                 reduction = replace(task.reduction, dimensions=list(outputs))
                 yield replace(task, outputs=outputs, reduction=reduction)
 
-    def _family_task(self, family: Family) -> FamilyTask:
-        config = family.config
-        stored = [self.vectors[branch.name] for branch in family.branches]
+    def _vectors_of(self, variant: str) -> list[StoredVectors]:
+        return [self.vectors[name] for name in self.variants[variant].files.values()]
+
+    def _sweep_task(self, sweep: Sweep) -> SweepTask:
+        config = sweep.config
+        stored = self._vectors_of(sweep.variant)
         examples = stored[0].examples
         labels = self.dataset.labels(examples)
         check_labels(config, labels)
@@ -117,17 +118,17 @@ class Systems:
             [column.tolist() for column in (labels.ages, labels.speakers, labels.genders)],
             synthetic,
         )
-        short_tiers = [
-            self._tier_task(replace(data, view=crop_view(seconds)), config, inputs)
-            for seconds in stored[0].views.crop_seconds
+        short_bands = [
+            self._band_task(replace(data, unit=crop_unit(seconds)), config, inputs)
+            for seconds in stored[0].segmentation.crop_seconds
         ]
 
         outputs = {}
-        span, size = largest_dimension(family, labels), max(each.dimension for each in stored)
-        reducer = family.reducer.model_dump()
-        reducer["version"] = plugin_version("reducer", family.reducer.name)
-        for dimension in family.dimensions:
-            name = family.system_name(dimension)
+        span, size = largest_dimension(config, labels), max(each.dimension for each in stored)
+        reducer = sweep.reducer.model_dump()
+        reducer["version"] = plugin_version("reducer", sweep.reducer.name)
+        for dimension in sweep.dimensions:
+            name = sweep.system_name(dimension)
             if dimension and dimension >= size:
                 self.skipped[name] = f"the vectors have only {size} dimensions"
             elif dimension and dimension > span:
@@ -136,39 +137,93 @@ class Systems:
                 settings = {
                     "system": name,
                     "synthetic": synthetic,
-                    "embedders": [branch.plugin for branch in family.branches],
+                    "embedders": [each.plugin or label for label, each in config.embedders.items()],
+                    "extractors": [each.embedder for each in stored],
                     "reducer": reducer,
                     "dimension": dimension,
                     **_backend_settings(config),
                 }
                 wanted = fingerprint(
-                    inputs, settings, [each.output.fingerprint for each in short_tiers]
+                    inputs, settings, [each.output.fingerprint for each in short_bands]
                 )
-                outputs[dimension] = Output(self.root / name / "model.h5", wanted, settings)
+                outputs[dimension] = Output(model_path(self.root, name), wanted, settings)
 
         ages = labels.ages.tolist()
-        return FamilyTask(
+        return SweepTask(
             data=data,
             config=config,
             reduction=Reduction(
-                family.reducer.name, family.reducer.parameters, list(outputs), config.seed
+                sweep.reducer.name, sweep.reducer.parameters, list(outputs), config.seed
             ),
-            embedders=[embedder_path(self.embedders, branch) for branch in family.branches],
-            short_tiers=short_tiers,
+            embedders=[self.embedders / each.embedder_file for each in stored],
+            short_bands=short_bands,
             groups=labels.groups(config.group_edges),
             training=Training(synthetic, labels.speaker_count, len(labels), min(ages), max(ages)),
             outputs=outputs,
         )
 
-    def _tier_task(self, data: TrainingData, config: Config, inputs: str) -> TierTask:
+    def _band_task(self, data: TrainingData, config: Config, inputs: str) -> BandTask:
         """Crops get linear heads on unreduced vectors, which are small and serve every reducer."""
         regressor = config.regressor and config.regressor.with_default_plugin()
         classifier = config.classifier and config.classifier.with_default_plugin()
         linear = config.model_copy(update={"regressor": regressor, "classifier": classifier})
-        settings = {"view": data.view, **_backend_settings(linear)}
+        settings = {"unit": data.unit, **_backend_settings(linear)}
         wanted = fingerprint(inputs, settings)
-        path = self.root / SHORT_TIERS / f"{wanted}.h5"
-        return TierTask(data, linear, Output(path, wanted, settings))
+        path = self.root / SHORT_BANDS / f"{wanted}.h5"
+        return BandTask(data, linear, Output(path, wanted, settings))
+
+    def _manifest(self) -> Manifest:
+        systems = [
+            self._info(sweep, dimension, existing(output.path, STEP).settings)
+            for sweep, task in self.tasks
+            for dimension, output in task.outputs.items()
+        ]
+        config, task, corpus = self.configs[BASE_VARIANT], self.tasks[0][1], self.corpus
+        best = min(systems, key=lambda system: getattr(system, f"cv_{config.select_by}"))
+        skipped = self._vectors_of(BASE_VARIANT)[0].skipped
+        return Manifest(
+            corpus=corpus.name if corpus else "data directories",
+            synthetic=task.training.synthetic,
+            notes=corpus.notes if corpus else [],
+            dropped=corpus.dropped if corpus else {},
+            group_edges=config.group_edges,
+            whole_years=task.groups.whole_years,
+            systems=[replace(system, preferred=system is best) for system in systems],
+            sets={
+                "train": SetSize(speakers=task.training.speakers, examples=task.training.examples)
+            },
+            skipped_recordings={"train": skipped} if skipped else {},
+            setup=describe_setup(self.configs, read_artifact(task.embedders[0], Extractor).ubm),
+            skipped_cells=list(self.skipped.items()),
+        )
+
+    def _info(self, sweep: Sweep, dimension: int | None, summary: dict[str, Any]) -> SystemInfo:
+        """A reducer is compared with no reducer, and a variant with the base configuration."""
+        names = {each.system_name(size) for each, task in self.tasks for size in task.outputs}
+        rivals = [sweep.system_name(None)] * bool(dimension)
+        rivals += [BASELINE] * (sweep.variant != BASE_VARIANT)
+        return SystemInfo(
+            name=sweep.system_name(dimension),
+            variant=sweep.variant,
+            embedders=" + ".join(sweep.config.embedders),
+            reducer=sweep.label,
+            dimension=dimension,
+            input_dimension=sum(each.dimension for each in self._vectors_of(sweep.variant)),
+            gender_dependent=sweep.config.gender_dependent,
+            reference=next((rival for rival in rivals if rival in names), None),
+            cv_mae=summary["cv_mae"],
+            cv_eer=summary["cv_eer"],
+            settings=describe_tuning(summary),
+        )
+
+
+def copy_model(source: Path, target: Path) -> None:
+    if target.is_file() and file_digest(target) == file_digest(source):
+        return
+    if was_own(target, "model"):
+        set_aside_if_damaged(target)
+    with writing(target, "model") as partial:
+        shutil.copyfile(source, partial)
 
 
 def _backend_settings(config: Config) -> dict[str, Any]:

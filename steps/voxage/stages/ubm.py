@@ -1,76 +1,109 @@
-"""Stage 3: every UBM that the configuration names."""
+"""train_ubm.py: a UBM for every embedder that needs one, from a bounded sample of frames."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
 from voxage.base.console import say
-from voxage.base.cores import usable_cores
 from voxage.base.fingerprint import fingerprint
-from voxage.gmm.train import component_count
-from voxage.jobs.launch import LOCAL, Launch
+from voxage.base.records import write_artifact
+from voxage.embed.example import speech_frames
+from voxage.features.settings import FeatureSettings
+from voxage.gmm.settings import UbmSettings
+from voxage.gmm.train import component_count, train_ubm
+from voxage.jobs.launch import Launch
 from voxage.jobs.run import run_tasks
-from voxage.stages.dataset import Dataset
-from voxage.stages.plan import Plan, UbmPlan, front_end_name
-from voxage.stages.stale import require_fresh
-from voxage.tasks.clips import Clip
-from voxage.tasks.output import Output
-from voxage.tasks.ubm import UbmTask, train_background_model
+from voxage.jobs.status import report_fraction
+from voxage.stages.dataset import Dataset, SegmentReader, StoredUtterance
+from voxage.stages.index import Variants, inherit, write_index
+from voxage.stages.output import Output
 
 COST = {"diagonal": 1, "full": 4}
+# In the index, the UBM of every embedder that has no `ubm` settings of its own.
+SHARED = "*"
 
 
-def ubm_path(root: Path, ubm: UbmPlan) -> Path:
-    return root / f"{ubm.name}.h5"
+@dataclass(frozen=True)
+class UbmTask:
+    """`sides` has the utterances of each speaker's side of each recording."""
+
+    sides: list[list[StoredUtterance]]
+    features: FeatureSettings
+    settings: UbmSettings
+    seed: int
+    output: Output
+    threads: int = 1
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.array([sum(each.entry.speech_frames for each in side) for side in self.sides])
 
 
-def train_ubms(plan: Plan, dataset: Dataset, features: Path, root: Path, launch: Launch) -> None:
-    tasks = [task for task in ubm_tasks(plan, dataset, features, root) if not task.output.is_fresh]
-    sizes = [_component_count(task) for task in tasks]
-    for task, size in zip(tasks, sizes, strict=True):
+def train_ubms(
+    variants: Variants, dataset: Dataset, features: Path, root: Path, launch: Launch
+) -> None:
+    variants = inherit(variants, features, "make_mfcc.py")
+    files: dict[str, dict[str, str]] = defaultdict(dict)
+    wanted = {}
+    for name, variant in variants.items():
+        config = variant.config
+        for label, embedder in config.embedders.items():
+            if embedder.needs_ubm(label):
+                ubm = embedder.ubm_settings(label, config.ubm)
+                digest = fingerprint(config.features, ubm, config.seed)
+                file = f"{ubm.covariance}-{ubm.components}-{digest[:8]}.h5"
+                files[name][label if embedder.ubm else SHARED] = file
+                wanted[root / file] = config.features, ubm, config.seed
+
+    tasks = [_task(dataset, features, path, *settings) for path, settings in wanted.items()]
+    tasks = [task for task in tasks if task.output.is_pending()]
+    costs = []
+    for task in tasks:
+        size = component_count(int(task.counts.sum()), task.features.dimension, task.settings)
+        costs.append(size * COST[task.settings.covariance])
         say(f"{task.output.path}: training {size} Gaussians")
     if not tasks:
-        say(f"{root}: up to date")
-
-    # The result does not depend on the threads, so a lone UBM may have all the local jobs' cores.
-    cores = min(launch.nj, usable_cores()) if launch.cmd == LOCAL else 1
-    threads = max(1, cores // max(1, len(tasks)))
-    run_tasks(
-        train_background_model,
-        [replace(task, threads=threads) for task in tasks],
-        name="train_ubm",
-        launch=launch,
-        costs=[
-            size * COST[task.settings.covariance] for task, size in zip(tasks, sizes, strict=True)
-        ],
-        threads=threads,
-    )
-    require_fresh(3, (task.output for task in tasks))
+        say(f"{root}: {'up to date' if wanted else 'no embedder needs a UBM'}")
+    threads = launch.threads_per_job(len(tasks))
+    tasks = [replace(task, threads=threads) for task in tasks]
+    run_tasks(train, tasks, name="train_ubm", launch=launch, costs=costs, threads=threads)
+    write_index(root, variants, ["ubm"], files)
 
 
-def ubm_tasks(plan: Plan, dataset: Dataset, features: Path, root: Path) -> list[UbmTask]:
-    tasks = []
-    for ubm in plan.ubms.values():
-        sides = _sides(dataset, features, ubm)
-        audio = [[dataset.keys[clip.source] for clip in side] for side in sides]
-        settings = {
-            "features": ubm.features.model_dump(),
-            "ubm": ubm.settings.model_dump(),
-            "seed": ubm.seed,
-        }
-        output = Output(ubm_path(root, ubm), fingerprint(settings, audio), settings)
-        tasks.append(UbmTask(sides, ubm.features, ubm.settings, ubm.seed, output))
-    return tasks
+def train(task: UbmTask) -> None:
+    # On several threads of its own, BLAS would round differently for each number of them.
+    with threadpool_limits(1, "blas"):
+        frames = _sample_frames(task)
+        ubm = train_ubm(
+            frames, task.settings, task.seed, threads=task.threads, on_progress=report_fraction
+        )
+    write_artifact(ubm, *task.output)
 
 
-def _component_count(task: UbmTask) -> int:
-    frames = sum(clip.entry.speech_frames for side in task.sides for clip in side)
-    return component_count(frames, task.features.dimension, task.settings)
-
-
-def _sides(dataset: Dataset, features: Path, ubm: UbmPlan) -> list[list[Clip]]:
+def _task(
+    dataset: Dataset, root: Path, path: Path, features: FeatureSettings, ubm: UbmSettings, seed: int
+) -> UbmTask:
     sides = defaultdict(list)
-    for name, clips in dataset.featured(features / front_end_name(ubm.features)).examples.items():
-        for clip in clips:
-            sides[name, clip.recording].append(clip)
-    return list(sides.values())
+    for name, utterances in dataset.feature_set(root, features).examples.items():
+        for utterance in utterances:
+            sides[name, utterance.recording].append(utterance)
+    audio = [[dataset.keys[each.source] for each in side] for side in sides.values()]
+    settings = {"features": features.model_dump(), "ubm": ubm.model_dump(), "seed": seed}
+    output = Output(path, fingerprint(settings, audio), settings)
+    return UbmTask(list(sides.values()), features, ubm, seed, output)
+
+
+def _sample_frames(task: UbmTask) -> np.ndarray:
+    """Draw up to max_frames of the speech frames uniformly, holding one side at a time."""
+    rng = np.random.default_rng(task.seed)
+    counts = task.counts
+    quotas = np.diff(counts.cumsum() * task.settings.max_frames // counts.sum(), prepend=0)
+    sample = []
+    with SegmentReader(task.features.sample_rate) as reader:
+        for side, quota in zip(task.sides, quotas, strict=True):
+            frames = speech_frames(reader.read(side), task.features)
+            sample.append(frames[rng.permutation(len(frames))[:quota]])
+    return np.concatenate(sample)

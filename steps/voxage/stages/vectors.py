@@ -1,28 +1,45 @@
-"""Stage 4, second half: every embedder's vectors for one data directory."""
+"""extract_vectors.py: every embedder's vectors for one data directory, whole and in parts."""
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from voxage.base.console import say
+from voxage.base.dry_run import StaleError
 from voxage.base.fingerprint import fingerprint
-from voxage.base.hdf5 import open_artifact, read_settings
+from voxage.base.hdf5 import open_artifact
+from voxage.base.records import read_artifact
 from voxage.base.values import read_value
-from voxage.embed.store import KIND, WHOLE, Views, shard_path
+from voxage.config import Config
+from voxage.embed.embeddings import Embeddings
+from voxage.embed.extractor import Extractor, embed
+from voxage.embed.segments import Segment, crops
+from voxage.embed.store import (
+    KIND,
+    UTTERANCES,
+    WHOLE,
+    Segmentation,
+    VectorTable,
+    crop_unit,
+    shard_path,
+    write_shard,
+)
+from voxage.features.settings import FeatureSettings
 from voxage.jobs.launch import Launch
 from voxage.jobs.run import run_tasks
-from voxage.stages.dataset import Dataset, Featured
-from voxage.stages.embedders import embedder_path
-from voxage.stages.plan import BranchPlan, Plan, front_end_name
-from voxage.stages.stale import existing_fingerprint, require_fresh, stale_file
-from voxage.tasks.output import Output
-from voxage.tasks.vectors import VectorTask, extract_vectors
+from voxage.jobs.status import report_activity
+from voxage.stages.dataset import Dataset, FeatureSet, SegmentReader, StoredUtterance
+from voxage.stages.index import Variants, data_settings, inherit, write_index
+from voxage.stages.output import Output, existing
 
 Purpose = Literal["training", "scoring"]
+STEP = "extract_vectors.py"
 
 # The shards do not depend on --nj, so a run can be resumed with another.
 LEAST_SHARDS = 16
@@ -32,18 +49,29 @@ SCORED_CROP_SECONDS = 3.0
 
 @dataclass(frozen=True)
 class StoredVectors:
-    """A branch's complete and current vectors. `skipped` counts the bad recordings left out."""
+    """One embedder's vectors. `embedder` is its fingerprint; `skipped` counts bad recordings."""
 
     shards: tuple[Path, ...]
     fingerprint: str
-    views: Views
+    embedder: str
+    embedder_file: str
+    segmentation: Segmentation
     skipped: int
     examples: tuple[str, ...]
     dimension: int
 
 
+@dataclass(frozen=True)
+class VectorTask:
+    """`outputs` is keyed by embedder file. Embedders with one UBM share its statistics."""
+
+    examples: dict[str, list[StoredUtterance]]
+    segmentation: Segmentation
+    outputs: dict[Path, Output]
+
+
 def make_vectors(
-    plan: Plan,
+    variants: Variants,
     dataset: Dataset,
     features: Path,
     embedders: Path,
@@ -51,70 +79,64 @@ def make_vectors(
     purpose: Purpose,
     launch: Launch,
 ) -> None:
-    tasks = pending_vector_tasks(plan, dataset, features, embedders, root, purpose)
+    variants = inherit(variants, embedders, "train_embedders.py")
+    files: dict[str, dict[str, str]] = defaultdict(dict)
+    together: dict[tuple[FeatureSettings, Segmentation], dict[Path, Path]] = defaultdict(dict)
+    for name, variant in variants.items():
+        found = dataset.feature_set(features, variant.config.features)
+        segmentation = _segmentation(found, variant.config, purpose)
+        for label, file in variant.files.items():
+            folder = "_".join([Path(file).stem, *(f"{s:g}" for s in segmentation.crop_seconds)])
+            folder += f"x{segmentation.crops_per_example}" * bool(segmentation.crop_seconds)
+            files[name][label] = folder
+            together[variant.config.features, segmentation][embedders / file] = root / folder
+
+    tasks = [
+        task
+        for (front_end, segmentation), folders in together.items()
+        for task in _pending(
+            dataset, dataset.feature_set(features, front_end), segmentation, folders
+        )
+    ]
     say(f"{root}: {f'{len(tasks)} shards to extract' if tasks else 'up to date'}")
     costs = [
-        len(task.outputs) * sum(c.entry.frames for clips in task.examples.values() for c in clips)
+        len(task.outputs) * sum(u.entry.frames for each in task.examples.values() for u in each)
         for task in tasks
     ]
-    run_tasks(extract_vectors, tasks, name=f"vectors_{root.name}", launch=launch, costs=costs)
-    require_fresh(4, (output for task in tasks for output in task.outputs.values()))
-
-
-def pending_vector_tasks(
-    plan: Plan, dataset: Dataset, features: Path, embedders: Path, root: Path, purpose: Purpose
-) -> list[VectorTask]:
-    together = defaultdict(list)
-    for branch in plan.branches.values():
-        together[front_end_name(branch.ubm.features), fingerprint(branch.crops)].append(branch)
-
-    tasks = []
-    for (front_end, _), branches in together.items():
-        featured = dataset.featured(features / front_end)
-        views = _views(featured, branches[0], purpose, dataset.settings.example == "speaker")
-        shards = _shards(featured, views)
-        common = {
-            "audio": dataset.audio_fingerprint,
-            "views": asdict(views),
-            "shards": len(shards),
-            "skipped": len(featured.problems),
-        }
-        outputs: dict[int, dict[Path, Output]] = defaultdict(dict)
-        for branch in branches:
-            embedder = embedder_path(embedders, branch)
-            settings = common | {"embedder": existing_fingerprint(4, embedder)}
-            for number, output in enumerate(shard_outputs(root / branch.name, settings)):
-                if not output.is_fresh:
-                    outputs[number][embedder] = output
-        for number, pending in outputs.items():
-            examples = {name: featured.examples[name] for name in shards[number]}
-            tasks.append(VectorTask(examples, views, pending))
-    return tasks
+    run_tasks(extract, tasks, name=f"vectors_{root.name}", launch=launch, costs=costs)
+    write_index(root, variants, ["data", "crops"], files)
 
 
 def stored_vectors(
-    branch: BranchPlan, dataset: Dataset, embedders: Path, root: Path
-) -> StoredVectors:
-    """Find a branch's vectors, and check that they are those of this audio and this embedder."""
-    embedder = existing_fingerprint(4, embedder_path(embedders, branch))
-    first = shard_path(root / branch.name, 0)
-    existing_fingerprint(4, first)
-    with open_artifact(first, KIND) as file:
-        settings, dimension = read_settings(file), file[WHOLE]["vectors"].shape[1]
-    if (settings["audio"], settings["embedder"]) != (dataset.audio_fingerprint, embedder):
-        raise stale_file(4, first)
+    variants: Variants, data: Path | Dataset, root: Path
+) -> tuple[Variants, Dataset, dict[str, StoredVectors]]:
+    """Open a folder of vectors: its variants, the data as it was grouped, and each of its files."""
+    variants = inherit(variants, root, STEP)
+    dataset = data if isinstance(data, Dataset) else Dataset(data, data_settings(variants))
+    folders = dict.fromkeys(name for each in variants.values() for name in each.files.values())
+    return variants, dataset, {name: _stored(root / name, dataset) for name in folders}
 
-    outputs = shard_outputs(first.parent, settings)
-    require_fresh(4, outputs)
-    shards = [output.path for output in outputs]
-    examples = []
-    for path in shards:
-        with open_artifact(path, KIND) as file:
-            examples += read_value(file[WHOLE], "ids")
-    views = Views(**settings["views"] | {"crop_seconds": tuple(settings["views"]["crop_seconds"])})
-    return StoredVectors(
-        tuple(shards), fingerprint(settings), views, settings["skipped"], tuple(examples), dimension
-    )
+
+def extract(task: VectorTask) -> None:
+    extractors = [_extractor(path) for path in task.outputs]
+    settings = extractors[0].features
+    found: dict[str, list[tuple[str, str, list[Embeddings]]]] = defaultdict(list)
+    with SegmentReader(settings.sample_rate) as reader:
+        for example, stored in task.examples.items():
+            report_activity(f"example {example} ({stored[0].source.location})")
+            segments = dict(zip((each.id for each in stored), reader.read(stored), strict=True))
+            for unit, name, speech in _units(example, segments, task.segmentation, settings):
+                found[unit].append((name, example, embed(extractors, speech)))
+    for index, output in enumerate(task.outputs.values()):
+        tables = {
+            unit: VectorTable(
+                [name for name, _, _ in rows],
+                [example for _, example, _ in rows],
+                Embeddings.stacked([embedded[index] for _, _, embedded in rows]),
+            )
+            for unit, rows in found.items()
+        }
+        write_shard(tables, *output)
 
 
 def shard_outputs(folder: Path, settings: dict[str, Any]) -> list[Output]:
@@ -124,22 +146,86 @@ def shard_outputs(folder: Path, settings: dict[str, Any]) -> list[Output]:
     ]
 
 
-def _views(featured: Featured, branch: BranchPlan, purpose: Purpose, by_speaker: bool) -> Views:
+def _pending(
+    dataset: Dataset, found: FeatureSet, segmentation: Segmentation, folders: dict[Path, Path]
+) -> Iterator[VectorTask]:
+    shards = _shards(found, segmentation)
+    outputs: dict[int, dict[Path, Output]] = defaultdict(dict)
+    for embedder, folder in folders.items():
+        settings = {
+            "audio": dataset.audio_fingerprint,
+            "segmentation": asdict(segmentation),
+            "shards": len(shards),
+            "skipped": len(found.problems),
+            "embedder": existing(embedder, "train_embedders.py").fingerprint,
+            "embedder_file": embedder.name,
+        }
+        for number, output in enumerate(shard_outputs(folder, settings)):
+            if output.is_pending():
+                outputs[number][embedder] = output
+    for number, pending in outputs.items():
+        examples = {name: found.examples[name] for name in shards[number]}
+        yield VectorTask(examples, segmentation, pending)
+
+
+def _stored(folder: Path, dataset: Dataset) -> StoredVectors:
+    settings = existing(shard_path(folder, 0), STEP).settings
+    if settings["audio"] != dataset.audio_fingerprint:
+        raise StaleError(f"{folder} is not for the audio that {dataset.path} now lists", STEP)
+    outputs, examples = shard_outputs(folder, settings), []
+    for output in outputs:
+        output.require(STEP)
+        with open_artifact(output.path, KIND) as file:
+            examples += read_value(file[WHOLE], "ids")
+            dimension = file[WHOLE]["vectors"].shape[1]
+    parts = settings["segmentation"]
+    return StoredVectors(
+        shards=tuple(output.path for output in outputs),
+        fingerprint=fingerprint(settings),
+        embedder=settings["embedder"],
+        embedder_file=settings["embedder_file"],
+        segmentation=Segmentation(**parts | {"crop_seconds": tuple(parts["crop_seconds"])}),
+        skipped=settings["skipped"],
+        examples=tuple(examples),
+        dimension=dimension,
+    )
+
+
+@lru_cache
+def _extractor(path: Path) -> Extractor:
+    return read_artifact(path, Extractor)
+
+
+def _segmentation(found: FeatureSet, config: Config, purpose: Purpose) -> Segmentation:
     """Crops are of use only where they are clearly shorter than the examples."""
-    examples = featured.examples.values()
-    frames = np.median([sum(clip.entry.frames for clip in clips) for clips in examples])
-    longest = frames * branch.ubm.features.frame_shift / 2
+    examples = found.examples.values()
+    frames = np.median([sum(each.entry.frames for each in example) for example in examples])
+    longest = frames * config.features.frame_shift / 2
     if purpose == "training":
-        seconds = sorted({seconds for seconds in branch.crops.seconds if seconds <= longest})
-        return Views(False, tuple(seconds), math.ceil(branch.crops.count / len(examples)))
-    has_utterances = by_speaker and any(len(clips) > 1 for clips in examples)
-    return Views(has_utterances, (SCORED_CROP_SECONDS,) * bool(longest >= SCORED_CROP_SECONDS), 1)
+        seconds = sorted({seconds for seconds in config.crops.seconds if seconds <= longest})
+        count = math.ceil(config.crops.count / len(examples)) if seconds else 0
+        return Segmentation(False, tuple(seconds), count)
+    has_utterances = config.data.example == "speaker" and any(len(each) > 1 for each in examples)
+    has_crop = bool(longest >= SCORED_CROP_SECONDS)
+    return Segmentation(has_utterances, (SCORED_CROP_SECONDS,) * has_crop, 1)
 
 
-def _shards(featured: Featured, views: Views) -> list[list[str]]:
-    names = list(featured.examples)
-    rows = len(names) * (1 + len(views.crop_seconds) * views.crops_per_example)
-    if views.utterances:
-        rows += sum(map(len, featured.examples.values()))
+def _units(
+    example: str, segments: dict[str, Segment], parts: Segmentation, settings: FeatureSettings
+) -> Iterator[tuple[str, str, Sequence[Segment]]]:
+    whole = list(segments.values())
+    yield WHOLE, example, whole
+    if parts.utterances:
+        yield from ((UTTERANCES, name, [segment]) for name, segment in segments.items())
+    for seconds in parts.crop_seconds:
+        for crop in crops(whole, seconds, parts.crops_per_example, settings):
+            yield crop_unit(seconds), example, crop
+
+
+def _shards(found: FeatureSet, parts: Segmentation) -> list[list[str]]:
+    names = list(found.examples)
+    rows = len(names) * (1 + len(parts.crop_seconds) * parts.crops_per_example)
+    if parts.utterances:
+        rows += sum(map(len, found.examples.values()))
     count = min(len(names), max(LEAST_SHARDS, math.ceil(rows / MOST_SHARD_ROWS)))
     return [names[len(names) * i // count : len(names) * (i + 1) // count] for i in range(count)]

@@ -6,31 +6,20 @@ from voxage.backend.labels import Labels
 from voxage.base.errors import VoxageError
 from voxage.config import Config, load_config
 from voxage.stages.feasibility import check_labels, check_plugins
-from voxage.stages.plan import Plan
+from voxage.stages.sweeps import sweeps_of
 
 SHIPPED = [path for recipe in (CHILDREN, FISHER) for path in sorted(recipe.glob("conf/*.yaml"))]
 
 
-def names(plan):
-    return [family.system_name(size) for family in plan.families for size in family.dimensions]
-
-
-def test_variants_share_everything_before_the_stage_that_they_change():
-    variants = {
-        "rbf": {"regressor": {"kernel": "rbf"}},
-        "loose": {"embedders": {"supervector": {"relevance_factor": 2}}},
-        "small": {"ubm": {"components": 4}},
-        "narrow": {"features": {"sample_rate": 8000}},
-    }
-    plan = Plan(Config(variants=variants))
-    assert names(plan) == ["baseline", *variants]
-    assert list(map(len, (plan.branches, plan.ubms, plan.front_ends))) == [4, 3, 2]
+def names(config):
+    sweeps = [sweep for item in config.all_variants().items() for sweep in sweeps_of(*item)]
+    return [sweep.system_name(size) for sweep in sweeps for size in sweep.dimensions]
 
 
 def test_systems_are_named_after_their_reducer_and_dimension():
     reducers = ["none", "pca", "pca", {"name": "wppca", "beta": 9}, {"name": "wppca"}]
-    plan = Plan(Config(reducers=reducers, dimensions=[7]))
-    assert names(plan) == ["baseline", "pca-7", "wppca.1-7", "wppca.2-7"]
+    config = Config(reducers=reducers, dimensions=[7])
+    assert names(config) == ["baseline", "pca-7", "wppca.1-7", "wppca.2-7"]
 
 
 def test_a_variant_keeps_a_head_switched_off():
@@ -40,10 +29,10 @@ def test_a_variant_keeps_a_head_switched_off():
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parts[-3]}/{path.name}")
 def test_every_shipped_configuration_is_valid(path):
-    plan = Plan(load_config([path.with_name("default.yaml"), path], []))
-    assert names(plan)[0] == "baseline"
+    config = load_config([path.with_name("default.yaml"), path], [])
+    assert names(config)[0] == "baseline"
     if path.stem != "encoder":
-        check_plugins(plan)
+        check_plugins(config.all_variants())
 
 
 @pytest.mark.parametrize(
@@ -67,7 +56,7 @@ def test_every_shipped_configuration_is_valid(path):
 )
 def test_a_setting_that_cannot_work_is_named(setting, message):
     with pytest.raises(VoxageError, match=message):
-        check_plugins(Plan(load_config([], [setting])))
+        check_plugins(load_config([], [setting]).all_variants())
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Decide what a run will do, and refuse it if need be, before anything is written."""
 
-from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from voxage.jobs.slurm import load_slurm_settings
 from voxage.recipe.experiment import (
     DEMO,
     Corpora,
-    Corpus,
+    CorpusChoice,
     Experiment,
     choose_corpora,
     choose_overrides,
@@ -27,18 +26,18 @@ CONFIG_HEADING = "# The settings in force. run.sh writes this file anew, so edit
 
 
 @dataclass(frozen=True)
-class Plan:
-    memory: Experiment
+class Run:
+    experiment: Experiment
     config: Config
     config_text: str
     announcement: list[str]
 
 
-def make_plan(options: Options, earlier: Experiment) -> Plan:
+def prepare_run(options: Options, earlier: Experiment) -> Run:
     work = WorkDir(options.work_dir)
     corpora = choose_corpora(options, earlier)
     if options.stages[0].number <= PREPARATION:
-        corpora = corpora or Corpora(main=Corpus(name=DEMO))
+        corpora = corpora or Corpora(main=CorpusChoice(name=DEMO))
         _check_corpora(options, corpora)
         _check_not_hand_made(work, earlier)
     else:
@@ -53,28 +52,19 @@ def make_plan(options: Options, earlier: Experiment) -> Plan:
     config = resolve(Config, layers)
     config.all_variants()
 
-    own_config = _within(options.recipe.folder, files[-1])
-    return Plan(
-        memory=earlier.changed(corpora=corpora, config=own_config, overrides=tuple(overrides)),
+    own_config = tuple(_within(options.recipe.folder, file) for file in files[1:] or files)
+    return Run(
+        experiment=earlier.changed(corpora=corpora, config=own_config, overrides=tuple(overrides)),
         config=config,
         config_text=CONFIG_HEADING + dump_yaml(config.model_dump(mode="json")),
         announcement=[
             f"{'Continuing' if earlier.corpora else 'Starting'} the experiment in {work.folder}",
             f"  corpus: {_describe(corpora)}",
-            f"  config: {own_config}",
+            f"  config: {', '.join(map(str, own_config))}",
             *(f"  --set {override.text}" for override in overrides),
             *(f"  dropped --set {old.text}, since that key changed in the YAML" for old in lapsed),
         ],
     )
-
-
-def check_inputs(options: Options, config: Config) -> None:
-    """Refuse missing or stale inputs of the first stage, and plugins that do not exist."""
-    from voxage.stages.freshness import check_before
-
-    # As in the stages, a relative path in a wav.scp starts from the work directory.
-    with chdir(options.work_dir if options.work_dir.is_dir() else Path()):
-        check_before(options.stages[0].number, options.stages[-1].number, options.work_dir, config)
 
 
 def _check_corpora(options: Options, corpora: Corpora) -> None:
@@ -109,13 +99,13 @@ def _check_prepared(work: WorkDir, corpora: Corpora | None, earlier: Experiment)
 
 def _config_files(options: Options, earlier: Experiment) -> list[Path]:
     default = options.recipe.default_config
-    own = options.config or options.recipe.folder / (earlier.config or default)
-    if own != default and not own.is_file():
+    own = options.config or [options.recipe.folder / file for file in earlier.config]
+    if gone := [file for file in own if not file.is_file()]:
         raise VoxageError(
-            f"This experiment's settings, {own}, are gone. Name the file with --config, "
+            f"This experiment's settings, {gone[0]}, are gone. Name the file with --config, "
             "or go back to the recipe's with --config conf/default.yaml."
         )
-    return [default] if own == default else [default, own]
+    return [default, *(file for file in own if file != default)]
 
 
 def _within(folder: Path, path: Path) -> Path:
