@@ -1,16 +1,20 @@
+import io
 import os
 import shlex
 import struct
+import subprocess
 
 import av
+import kaldiio
 import numpy as np
 import pytest
 import soundfile
 from scipy.signal import correlate, resample_poly
 
 from support.mock_corpora import Caller, converse, write_sphere
-from voxage.audio import files as audio_files
-from voxage.audio.recording import BLOCK_SAMPLES, AudioError, Recording, conform
+from voxage.audio import temporary
+from voxage.audio.files import AUDIO_SUFFIXES
+from voxage.audio.recording import BLOCK_SAMPLES, AudioError, Recording, conform, read_audio
 from voxage.data.utterance import Source
 from voxage.data.voices import make_voice, speak
 
@@ -36,6 +40,8 @@ def write(path, samples, kind, rate=RATE):
     options = {"movflags": "faststart"} if container == "ipod" else {}
     with av.open(str(path), "w", container, options=options) as output:
         stream = output.add_stream(codec, rate, layout="mono")
+        if codec in ("mp2", "wmav2"):
+            stream.bit_rate = 64000
         frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
         frame.sample_rate, frame.pts = rate, 0
         output.mux([*stream.encode(frame), *stream.encode(None)])
@@ -62,7 +68,7 @@ def test_lossy_formats_keep_the_waveform_and_its_timing(tmp_path, speech, kind):
     assert correlate(samples, speech).argmax() == len(speech) - 1
 
 
-@pytest.mark.parametrize("kind", LOSSLESS + LOSSY)
+@pytest.mark.parametrize("kind", [*LOSSLESS, *LOSSY, "matroska/aac", "WAV/GSM610", "wav/mp3"])
 def test_truncated_files_are_refused(tmp_path, speech, kind):
     path = write(tmp_path / "a", speech, kind)
     os.truncate(path, path.stat().st_size * 3 // 4)
@@ -95,6 +101,141 @@ def test_a_streamed_wav_needs_no_length(tmp_path, speech, size):
     np.testing.assert_array_equal(read(path), speech)
 
 
+@pytest.mark.parametrize("size", [96001, 96016, 96044, 99000, 48000, 4096, 0x7FFFFFDB])
+def test_a_wrong_data_size_loses_nothing(tmp_path, speech, size):
+    path = with_data_size(write(tmp_path / "a", speech, "WAV/PCM_16"), size)
+    np.testing.assert_array_equal(read(path), speech)
+
+
+@pytest.mark.parametrize("kind", ["WAV/PCM_16", "WAV/FLOAT", "FLAC/PCM_16", "OGG/VORBIS"])
+@pytest.mark.parametrize("tag", [b"ID3\3", b"APETAGEX", b"id3 " + struct.pack("<I", 40000)])
+def test_a_picture_after_the_audio_is_not_heard(tmp_path, speech, kind, tag):
+    path = write(tmp_path / "a", speech, kind)
+    expected = read(path)
+    path.write_bytes(path.read_bytes() + tag + np.random.default_rng(0).bytes(40000))
+    np.testing.assert_array_equal(read(path), expected)
+
+
+@pytest.mark.parametrize("kind", [*LOSSLESS, "MP3/MPEG_LAYER_III", "ipod/aac", "matroska/flac"])
+def test_a_file_that_lacks_its_last_bytes_is_read(tmp_path, speech, kind):
+    path = write(tmp_path / "a", np.tile(speech, 3), kind)
+    whole = read(path)
+    os.truncate(path, path.stat().st_size - 50)
+    samples = read(path)
+    assert len(samples) > len(whole) - 0.3 * RATE
+    np.testing.assert_array_equal(samples[: 8 * RATE], whole[: 8 * RATE])
+
+
+@pytest.mark.parametrize("kind", ["FLAC/PCM_16", "MP3/MPEG_LAYER_III", "ipod/aac"])
+def test_a_file_that_is_half_zeros_is_refused(tmp_path, speech, kind):
+    path = write(tmp_path / "a", speech, kind)
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    with pytest.raises(AudioError, match="truncated"):
+        read(path)
+
+
+@pytest.mark.parametrize("kind", ["OGG/VORBIS", "OGG/OPUS", "MP3/MPEG_LAYER_III"])
+@pytest.mark.parametrize("second_rate", [RATE, 48000])
+def test_joined_streams_are_all_read(tmp_path, speech, kind, second_rate):
+    second = np.tile(
+        resample_poly(speech, second_rate // RATE, 1)[:, None], 1 + (second_rate > RATE)
+    )
+    parts = [write(tmp_path / "a", speech, kind), write(tmp_path / "b", second, kind, second_rate)]
+    (tmp_path / "c").write_bytes(b"".join(part.read_bytes() for part in parts))
+    samples = read(tmp_path / "c")
+    assert len(samples) == pytest.approx(2 * len(speech), abs=0.3 * RATE)
+    match = correlate(samples[-len(speech) - RATE :], speech).max()
+    assert match == pytest.approx(speech @ speech, rel=0.2)
+
+
+def test_an_ogg_stream_needs_no_end_mark(tmp_path, speech):
+    content = write(tmp_path / "a", np.tile(speech, 2), "OGG/OPUS").read_bytes()
+    samples = read_audio(content[: content.rfind(b"OggS")], RATE)
+    np.testing.assert_array_equal(samples[: 4 * RATE], read(tmp_path / "a")[: 4 * RATE])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "kind"),
+    [
+        (".wav", "wav/mp3"),
+        (".mov", "mov/aac"),
+        (".mkv", "matroska/aac"),
+        (".3gp", "3gp/aac"),
+        (".avi", "avi/mp3"),
+        (".webm", "webm/libopus"),
+        (".mts", "mpegts/aac"),
+        (".mpg", "mpeg/mp2"),
+        (".wma", "asf/wmav2"),
+    ],
+)
+def test_the_containers_of_phones_and_cameras_are_read(tmp_path, speech, suffix, kind):
+    samples = read(write(tmp_path / "a", speech, kind))
+    assert suffix in AUDIO_SUFFIXES
+    assert len(samples) == pytest.approx(len(speech), abs=0.2 * RATE)
+    assert correlate(samples, speech).max() == pytest.approx(speech @ speech, rel=0.2)
+
+
+def test_amrs_comfort_noise_is_a_pause():
+    rng = np.random.default_rng(0)
+    talk = b"".join(b"\x3c" + rng.bytes(31) for _ in range(50))
+    pause = (b"\x44" + bytes(5) + b"\x7c" * 7) * 10  # one description, and then no data
+    samples = read_audio(b"#!AMR\n" + talk + pause + talk, 8000)
+    assert len(samples) == (50 + 80 + 50) * 160
+    assert not samples[50 * 160 : 130 * 160].any()
+    assert samples[130 * 160 :].any()
+
+
+def test_floats_tagged_as_integers_are_read_as_floats(tmp_path, speech):
+    wav = bytearray(write(tmp_path / "a", speech, "WAV/FLOAT").read_bytes())
+    wav[20] = 1
+    np.testing.assert_array_equal(read_audio(wav, RATE), speech)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"write_function": "soundfile", "write_kwargs": {"format": "flac"}}]
+)
+def test_entries_of_an_archive_are_read(tmp_path, speech, options):
+    takes = {"a": speech[:9000], "b": speech, "c": speech[9000:]}
+    entries = {name: (RATE, (take * 32768).astype(np.int16)) for name, take in takes.items()}
+    kaldiio.save_ark(str(tmp_path / "wav.ark"), entries, str(tmp_path / "wav.scp"), **options)
+    for name, location in map(str.split, (tmp_path / "wav.scp").read_text().splitlines()):
+        np.testing.assert_array_equal(read(location), takes[name])
+    with pytest.raises(AudioError, match="no audio starts at byte 9"):
+        read(f"{tmp_path}/wav.ark:9")
+    np.testing.assert_array_equal(read(write(tmp_path / "at 10:30", speech, "WAV/FLOAT")), speech)
+
+
+@pytest.mark.parametrize("kind", ["WAV/PCM_16", "ipod/aac"])
+def test_bytes_and_open_files_are_read_as_files_are(tmp_path, speech, kind):
+    path = write(tmp_path / "a", speech, kind)
+    just_written = io.BytesIO()
+    just_written.write(path.read_bytes())
+    with path.open("rb") as file, subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        for content in (path.read_bytes(), just_written, file, cat.stdout):
+            np.testing.assert_array_equal(read_audio(content, 8000), read(path, 8000))
+        assert not file.closed
+    for content, cause in [(file, "closed"), (b"", "empty"), (io.StringIO("RIFF"), "'rb'")]:
+        with pytest.raises(AudioError, match=cause):
+            read_audio(content, RATE)
+
+
+@pytest.mark.parametrize("offset", [0.01, -0.2])
+def test_an_offset_is_removed(tmp_path, speech, offset):
+    long = np.tile(speech - speech.mean(), 15) / 2
+    path = write(tmp_path / "a", long + offset, "WAV/FLOAT")
+    for samples in (read(path, 8000), conform(long + offset, RATE, 8000)):
+        np.testing.assert_allclose(samples, conform(long, RATE, 8000), atol=1e-6)
+
+
+def test_digital_silence_stays_so_with_or_without_the_offset(speech):
+    speech = speech - speech.mean()
+    padded = np.pad(speech, RATE)
+    for samples in (padded + 0.01, np.pad(speech + 0.01, RATE)):
+        np.testing.assert_allclose(conform(samples, RATE, RATE), padded, atol=1e-6)
+        assert not conform(samples, RATE, RATE)[:RATE].any()
+
+
 def test_absurd_headers_are_refused(tmp_path, speech):
     with pytest.raises(AudioError, match="truncated"):
         read(with_data_size(write(tmp_path / "a", speech, "WAV/PCM_16"), 0xF0000000))
@@ -106,7 +247,7 @@ def test_absurd_headers_are_refused(tmp_path, speech):
     write_sphere(tmp_path / "c", np.zeros((256, 1), np.int16), shorten=True)
     sphere = (tmp_path / "c").read_bytes().replace(b"count -i 256", b"count -i 99999999999")
     (tmp_path / "c").write_bytes(sphere)
-    with pytest.raises(AudioError, match="limit for shorten"):
+    with pytest.raises(AudioError, match="the limit is 12"):
         read(tmp_path / "c")
 
 
@@ -174,6 +315,10 @@ def test_the_sides_of_a_call_are_never_blended(tmp_path, call):
         read(tmp_path / "call", channel=2)
 
 
+def hiss(samples):
+    return np.random.default_rng(0).standard_normal(len(samples))
+
+
 @pytest.mark.parametrize(
     "other",
     [
@@ -181,9 +326,12 @@ def test_the_sides_of_a_call_are_never_blended(tmp_path, call):
         lambda x: -0.9 * x,
         lambda x: 0.5 * np.roll(x, 40) + 0.2 * np.roll(x, 400),
         lambda x: 0 * x,
-        lambda x: 0.01 + 1e-4 * np.random.default_rng(0).standard_normal(len(x)),
+        lambda x: 0.01 + 1e-4 * hiss(x),
+        lambda x: 10 ** (-25 / 20) * x.std() * hiss(x),
+        lambda x: 2 * x.std() * np.sin(np.arange(len(x)) * 2 * np.pi * 50 / RATE),
+        lambda x: 0.1 * (x + x.std() * hiss(x)),
     ],
-    ids=["copy", "inverted", "far microphone", "silent", "hiss on an offset"],
+    ids=["copy", "inverted", "far microphone", "silent", "offset", "hiss", "loud hum", "crosstalk"],
 )
 def test_stereo_of_one_speaker_gives_the_louder_channel(tmp_path, speech, other):
     stereo = np.stack([other(speech), speech], axis=1)
@@ -203,7 +351,9 @@ def test_long_files_are_resampled_in_blocks_without_seams(tmp_path):
     np.testing.assert_allclose(conform(tone, 48000, RATE), samples, atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", ["WAV/PCM_16", "FLAC/PCM_16", "OGG/VORBIS", "ipod/aac"])
+@pytest.mark.parametrize(
+    "kind", ["WAV/PCM_16", "FLAC/PCM_16", "OGG/VORBIS", "ipod/aac", "WAV/GSM610"]
+)
 def test_segments_are_cut_in_any_order(tmp_path, speech, kind):
     path = str(write(tmp_path / "a", speech, kind))
     whole = read(path)
@@ -222,7 +372,7 @@ def test_commands(tmp_path, speech, monkeypatch):
         read(f"{command}; echo no disk >&2; exit 3", is_command=True)
     with pytest.raises(AudioError, match="no such file"):
         read(f"{command} |")
-    monkeypatch.setattr(audio_files, "MAX_COMMAND_BYTES", 10240)
+    monkeypatch.setattr(temporary, "MAX_STREAM_BYTES", 10240)
     with pytest.raises(AudioError, match="wrote over"):
         read(command, is_command=True)
 

@@ -132,7 +132,7 @@ def _users_sound(
             seconds = min(seconds + MARGIN_SECONDS, MAX_NOISE_SECONDS, recording.seconds)
             start = (place or 0) * (recording.seconds - seconds)
             part = Source(path, channel=0, start=start, end=start + seconds)
-            sound = np.concatenate(list(recording.blocks(part, rate, upsample=True)))
+            sound = np.concatenate(list(recording.blocks(part, rate, as_is=True)))
     except AudioError as error:
         raise AudioError(f"it is degraded with {path}: {error}") from None
     if place is None and not sound.any():

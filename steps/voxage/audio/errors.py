@@ -5,6 +5,8 @@ from voxage.base.errors import VoxageError
 MAX_HOURS = 12
 MAX_RATE = 768_000
 MAX_CHANNELS = 64
+# Headers are often a little wrong, and codecs trim their padding.
+TOLERATED_SHARE, TOLERATED_SECONDS = 0.05, 0.25
 
 
 class AudioError(VoxageError):
@@ -13,6 +15,11 @@ class AudioError(VoxageError):
 
 def truncated() -> AudioError:
     return AudioError("truncated or damaged: it holds less audio than it claims; copy it again")
+
+
+def lacks_much(held_seconds: float, claimed_seconds: float) -> bool:
+    missing = claimed_seconds - held_seconds
+    return missing > max(TOLERATED_SHARE * claimed_seconds, TOLERATED_SECONDS)
 
 
 def check_limits(frames: float, rate: float, channels: int) -> None:

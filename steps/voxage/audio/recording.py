@@ -1,45 +1,49 @@
-"""One channel of audio at the model's rate, from a file, a command or an array."""
+"""One channel of audio at the model's rate, from a file, a command, bytes or an array."""
 
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from typing import Self
+from contextlib import ExitStack, contextmanager
+from typing import IO, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from soundfile import SoundFileError
 
-from voxage.audio.errors import MAX_CHANNELS, AudioError, check_limits, truncated
-from voxage.audio.files import AUDIO_SUFFIXES, open_audio
+from voxage.audio.channels import voice_channel
+from voxage.audio.errors import MAX_CHANNELS, AudioError, check_limits, lacks_much, truncated
+from voxage.audio.ffmpeg import decode_with_ffmpeg
+from voxage.audio.files import AUDIO_SUFFIXES, open_bytes, open_sound
+from voxage.audio.offset import without_offset
 from voxage.audio.source import Source
 
-__all__ = ["AUDIO_SUFFIXES", "AudioError", "Recording", "conform"]
+__all__ = ["AUDIO_SUFFIXES", "AudioError", "Recording", "conform", "read_audio"]
 
 BLOCK_SAMPLES = 1 << 19
 TELEPHONE_RATE = 8000
 MAX_OVERSHOOT_SECONDS = 0.5  # as Kaldi allows a segment
 MAX_PEAK = 100  # floats may pass full scale, but far beyond it they are on another scale
-
-# The rule for stereo: see _voice_channel.
-LOUDNESS_SECONDS = 0.05
-MIN_AGREEMENT = 0.9
-SILENT_DECIBELS = 30
+# NumPy scales integers faster than libsndfile does.
+_INTEGER_TYPES = {"PCM_16": "int16", "PCM_32": "int32"}
 
 
 class Recording:
     """A context manager that opens a file, or runs a command, once for all its segments.
 
-    Every fault raises AudioError. `seconds` is the length of the whole recording.
+    It also takes a file's bytes, or an open file. Every fault raises AudioError.
+    `seconds` is the length of the whole recording.
     """
 
-    def __init__(self, location: str, is_command: bool = False) -> None:
-        self.location = str(location)
+    def __init__(self, location: str | bytes | IO[bytes], is_command: bool = False) -> None:
+        self.location = os.fspath(location) if isinstance(location, os.PathLike) else location
         self.is_command = is_command
         self._voice_channel: int | None = None
 
     def __enter__(self) -> Self:
         self._stack = ExitStack()
         try:
-            self._sound = open_audio(self.location, self.is_command, self._stack)
+            with _explaining_failure():
+                self._file = open_bytes(self.location, self.is_command, self._stack)
+                self._sound = open_sound(self._file, self._stack)
         except BaseException:
             self._stack.close()
             raise
@@ -50,26 +54,24 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def blocks(
-        self, source: Source, sample_rate: int, upsample: bool = False
-    ) -> Iterator[np.ndarray]:
+    def blocks(self, source: Source, sample_rate: int, as_is: bool = False) -> Iterator[np.ndarray]:
         """Yield the source as (n,) float32 blocks of bounded size. Full scale is ±1.
 
-        Audio at a lower rate lacks part of the band, and is refused unless `upsample` is set.
+        `as_is` is for sounds that are not speech: a lower rate is upsampled, and an offset is kept.
         """
         rate = self._sound.samplerate
-        if not upsample:
+        if not as_is:
             _check_rate(rate, sample_rate)
         channel = self._channel(source.channel)
-        blocks = (block[:, channel] for block in self._read(*self._span(source)))
-        return _resampled(blocks, rate, sample_rate)
+        blocks = self._read(*self._span(source), channel)
+        return _resampled(blocks if as_is else without_offset(blocks, rate), rate, sample_rate)
 
     def _channel(self, asked: int | None) -> int:
         sound = self._sound
         if asked is not None or sound.channels == 1:
             return _checked_channel(asked or 0, sound.channels)
         if self._voice_channel is None:
-            self._voice_channel = _voice_channel(self._read(0, sound.frames), sound.samplerate)
+            self._voice_channel = voice_channel(self._read(0, sound.frames), sound.samplerate)
         return self._voice_channel
 
     def _span(self, source: Source) -> tuple[int, int]:
@@ -82,25 +84,50 @@ class Recording:
         rate = self._sound.samplerate
         return round(source.start * rate), min(round(end * rate), self._sound.frames)
 
-    def _read(self, start: int, stop: int) -> Iterator[np.ndarray]:
-        """Yield (n, channels) blocks."""
+    def _read(self, start: int, stop: int, channel: int | None = None) -> Iterator[np.ndarray]:
+        """Yield (n,) blocks of one channel, or else (n, channels) blocks."""
+        step = BLOCK_SAMPLES // self._sound.channels
+        while (count := min(step, stop - start, self._sound.frames - start)) > 0:
+            if (block := self._read_block(start, count)) is None:
+                self._salvage()
+                continue
+            start += count
+            yield _as_float(block if channel is None else block[:, channel])
+
+    def _read_block(self, start: int, count: int) -> np.ndarray | None:
         sound = self._sound
-        step = BLOCK_SAMPLES // sound.channels
-        subtype = sound.subtype
-        for first in range(start, stop, step):
-            count = min(step, stop - first)
-            # NumPy scales 16-bit samples faster than libsndfile does.
-            block = np.empty((count, sound.channels), "int16" if subtype == "PCM_16" else "float32")
-            try:
-                position, self._position = self._position, -1
-                if position != first:
-                    sound.seek(first)
-                if sound.buffer_read_into(block, block.dtype.name) < count:
-                    raise truncated()
-            except SoundFileError:
-                raise truncated() from None
-            self._position = first + count
-            yield _as_float(block)
+        kind = _INTEGER_TYPES.get(sound.subtype, "float32")
+        block = np.empty((count, sound.channels), kind)
+        position, self._position = self._position, -1
+        try:
+            if position != start:
+                sound.seek(start)
+            if sound.buffer_read_into(block, kind) < count:
+                return None
+        except SoundFileError:
+            return None
+        self._position = start + count
+        return block.view(np.float32) if kind == "int32" and _holds_floats(block) else block
+
+    def _salvage(self) -> None:
+        """libsndfile stops at any damage. FFmpeg reads past it, and can tell how much is lost."""
+        failed = self._sound
+        if failed.format == "RAW":
+            raise truncated()
+        with _explaining_failure():
+            sound = decode_with_ffmpeg(self._file, self._stack)
+        same_form = (sound.samplerate, sound.channels) == (failed.samplerate, failed.channels)
+        if not same_form or lacks_much(sound.frames / sound.samplerate, self.seconds):
+            raise truncated()
+        self._sound = sound
+
+
+def read_audio(
+    content: bytes | IO[bytes], sample_rate: int, channel: int | None = None
+) -> np.ndarray:
+    """Read a file's bytes, or an open file from its start, as (n,) float32 at `sample_rate`."""
+    with Recording(content) as recording:
+        return np.concatenate(list(recording.blocks(Source("", channel=channel), sample_rate)))
 
 
 def conform(
@@ -118,9 +145,29 @@ def conform(
     _check_rate(rate, sample_rate)
     array = _as_float(array)
     if channel is None:
-        channel = _voice_channel([array], rate) if array.shape[1] > 1 else 0
+        channel = voice_channel([array], rate) if array.shape[1] > 1 else 0
     mono = array[:, _checked_channel(channel, array.shape[1])]
-    return np.concatenate(list(_resampled([mono], rate, sample_rate)))
+    return np.concatenate(list(_resampled(without_offset([mono], rate), rate, sample_rate)))
+
+
+@contextmanager
+def _explaining_failure() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise AudioError("no such file; check its path") from None
+    except (OSError, ValueError, SoundFileError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise AudioError(f"it cannot be read ({cause})") from None
+
+
+def _holds_floats(block: np.ndarray) -> bool:
+    """Whether "integers" are floats under the wrong tag.
+
+    Read as a float, a negative integer is NaN or huge, unless it is beyond half of full scale.
+    """
+    floats = block.view(np.float32)
+    return bool(-MAX_PEAK < floats.min() < 0 and floats.max() < MAX_PEAK)
 
 
 def _as_float(samples: np.ndarray) -> np.ndarray:
@@ -151,31 +198,6 @@ def _checked_channel(channel: int, channels: int) -> int:
     if not 0 <= channel < channels:
         raise AudioError(f"it has no channel {channel}: it has {channels}, counted from 0")
     return channel
-
-
-def _voice_channel(blocks: Iterable[np.ndarray], rate: int) -> int:
-    """Return the loudest channel, provided that no other one carries a different voice.
-
-    Microphones on one speaker get loud and soft together, whatever their delay or polarity, while
-    the sides of a call take turns. So every channel's loudness contour must point the same way as
-    the loudest one's (by cosine), unless it is near silent. Channels are never mixed.
-    """
-    products = np.zeros((1, 1))
-    for block in blocks:
-        width = min(len(block), max(1, round(LOUDNESS_SECONDS * rate)))
-        by_channel = np.ascontiguousarray(block[: len(block) // width * width].T)
-        loudness = by_channel.reshape(len(by_channel), -1, width).std(axis=2).astype(float)
-        products = products + loudness @ loudness.T
-    energy = products.diagonal()
-    loudest = int(energy.argmax())
-    is_silent = energy <= energy[loudest] * 10 ** (-SILENT_DECIBELS / 10)
-    agrees = products[loudest] >= MIN_AGREEMENT * np.sqrt(energy * energy[loudest])
-    if not np.all(is_silent | agrees):
-        raise AudioError(
-            "its channels carry different speech, as the sides of a call do; "
-            "name the speaker's channel (A or B in a table's 'channel' column, or with --channel)"
-        )
-    return loudest
 
 
 def _resampled(blocks: Iterable[np.ndarray], rate: int, sample_rate: int) -> Iterator[np.ndarray]:

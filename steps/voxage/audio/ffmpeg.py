@@ -1,0 +1,151 @@
+"""Decoding with FFmpeg, for all that libsndfile cannot read in place."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, groupby
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+from soundfile import SoundFile
+
+from voxage.audio.errors import TOLERATED_SHARE, AudioError, check_limits, lacks_much, truncated
+from voxage.audio.temporary import decoded
+
+if TYPE_CHECKING:
+    from av import AudioFrame, AudioStream
+    from av.container import InputContainer
+
+# No playlists, which would make FFmpeg open other files and URLs.
+_FORMATS = (
+    "mp3,mov,aac,ac3,eac3,matroska,ogg,wav,w64,aiff,au,flac,wv,asf,amr,caf,avi,flv,mpeg,mpegts"
+)
+# For these, FFmpeg may only have divided the file's size by a bit rate.
+_ESTIMATED_LENGTH = ("mp3", "aac", "ac3", "eac3", "amr", "wav")
+_LONGEST_PACKET_SECONDS = 1
+
+
+def decode_with_ffmpeg(
+    file: IO[bytes], stack: ExitStack, form: tuple[int, int] | None = None, **options: str
+) -> SoundFile:
+    """Decode the first audio track into a temporary file.
+
+    `form` is the rate and the channels, by default the first frame's. `options` go to the demuxer.
+    """
+    import av
+
+    file.seek(0)
+    try:
+        # A nameless file, so that FFmpeg too goes by the content.
+        with (
+            open(file.fileno(), "rb", closefd=False) as nameless,
+            av.open(
+                nameless,
+                "r",
+                container_options={"format_whitelist": _FORMATS, **options},
+                metadata_errors="ignore",
+            ) as container,
+        ):
+            if not container.streams.audio:
+                raise AudioError("it has no audio track; export it again with its sound")
+            track = _Track(container, container.streams.audio[0])
+            sound = track.decode(stack, form)
+            if lacks_much(track.held_seconds, track.claimed_seconds(file)):
+                raise truncated()
+            return sound
+    except (av.FFmpegError, OSError, ValueError) as error:
+        # A damaged header makes FFmpeg seek to nowhere. A full disk is another matter.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise AudioError(
+            "not audio in a known format, or truncated; copy or export it again"
+        ) from None
+
+
+class _Track:
+    """An audio track. Once it is decoded, `held_seconds` is how much of it was there."""
+
+    def __init__(self, container: InputContainer, stream: AudioStream) -> None:
+        self._container, self._stream = container, stream
+        self._lost_seconds = self.held_seconds = 0.0
+        self._decoded_bytes = 0
+
+    def decode(self, stack: ExitStack, form: tuple[int, int] | None) -> SoundFile:
+        frames = self._frames()
+        if (first := next(frames, None)) is None:
+            raise AudioError("it holds no samples; record or copy it again")
+        rate, channels = form or (first.sample_rate, first.layout.nb_channels)
+        check_limits(1, rate, channels)
+        sound = decoded(_as_pcm(chain([first], frames), rate, channels), rate, channels, stack)
+        # Timestamps reach further than samples do where a call's recorder left the pauses out.
+        reached = (self._last.time or 0) - (first.time or 0)
+        self.held_seconds = max(sound.frames / rate, reached) - self._lost_seconds
+        return sound
+
+    def claimed_seconds(self, file: IO[bytes]) -> float:
+        container, stream = self._container, self._stream
+        claimed = float((stream.duration or 0) * (stream.time_base or 0))
+        if not claimed and len(container.streams) == 1:
+            claimed = (container.duration or 0) / 1e6
+        if container.format.name in _ESTIMATED_LENGTH and stream.bit_rate:
+            size = os.fstat(file.fileno()).st_size
+            fits_the_size = not lacks_much(size * 8 / stream.bit_rate, claimed)
+            # The header that states an MP3's length also states its delay, as a late start.
+            has_dead_bytes = stream.start_time and self._decoded_bytes < size * (
+                1 - TOLERATED_SHARE
+            )
+            if fits_the_size and not has_dead_bytes:
+                claimed = 0
+        return max(claimed, self.held_seconds + self._lost_seconds)
+
+    def _frames(self) -> Iterator[AudioFrame]:
+        """Yield the decoded frames, with silence for packets between them that do not decode."""
+        import av
+
+        # FFmpeg has no decoder for the comfort noise that AMR sends in a pause.
+        has_comfort_noise = self._stream.codec_context.name.startswith("amr")
+        gap = 0.0
+        for packet in self._container.demux(self._stream):
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                seconds = float((packet.duration or 0) * (packet.time_base or 0))
+                seconds = min(seconds, _LONGEST_PACKET_SECONDS)
+                gap += seconds
+                self._lost_seconds += 0 if has_comfort_noise else seconds
+                continue
+            self._decoded_bytes += packet.size
+            for frame in frames:
+                while gap > 0:
+                    yield _silence_like(frame, min(gap, _LONGEST_PACKET_SECONDS))
+                    gap = max(gap - _LONGEST_PACKET_SECONDS, 0)
+                self._last = frame
+                yield frame
+
+
+def _as_pcm(frames: Iterator[AudioFrame], rate: int, channels: int) -> Iterator[np.ndarray]:
+    """Yield (n, channels) int16. The frames' own form may change, where files were joined."""
+    import av
+
+    def form(frame: AudioFrame) -> tuple[int, str, int]:
+        return frame.sample_rate, frame.format.name, frame.layout.nb_channels
+
+    for (*_, own_channels), alike in groupby(frames, form):
+        layout = None if own_channels == channels else f"{channels}c"
+        to_pcm = av.AudioResampler("s16", layout, rate)
+        for frame in chain.from_iterable(map(to_pcm.resample, chain(alike, [None]))):
+            yield frame.to_ndarray().reshape(-1, channels)
+
+
+def _silence_like(frame: AudioFrame, seconds: float) -> AudioFrame:
+    import av
+
+    samples = max(round(seconds * frame.sample_rate), 1)
+    silence = av.AudioFrame(frame.format.name, frame.layout.name, samples)
+    silence.sample_rate = frame.sample_rate
+    for plane in silence.planes:
+        plane.update(bytes(plane.buffer_size))
+    return silence
