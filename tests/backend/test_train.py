@@ -10,7 +10,7 @@ from voxage.backend.objectives import GroupObjective, candidates
 from voxage.backend.reduction import Reduced, Reduction
 from voxage.backend.settings import ClassifierSettings, RegressorSettings
 from voxage.backend.system import System
-from voxage.backend.train import cross_validate
+from voxage.backend.train import Tuning
 from voxage.backend.training_set import TrainingSet
 from voxage.base.errors import VoxageError
 from voxage.config import Config
@@ -68,7 +68,7 @@ def test_one_against_one_averages_each_groups_pairwise_scores():
 def test_coordinates_keep_inner_products_despite_duplicates_and_a_large_mean():
     vectors = np.random.default_rng(0).standard_normal((20, 300)).astype(np.float32) + 5
     vectors[7] = vectors[3]
-    coordinates = Branch(vectors).coordinates
+    coordinates = Branch(vectors).coordinates.take(np.arange(20))
     assert coordinates.shape == (20, 20)
     assert coordinates @ coordinates.T == pytest.approx(vectors @ vectors.T, rel=1e-5)
 
@@ -77,10 +77,10 @@ def test_coordinates_keep_inner_products_despite_duplicates_and_a_large_mean():
 def test_sharing_coordinates_and_decompositions_changes_nothing(name):
     examples, labels = generated(60, 150)
     vectors, rows = examples.branches[0], np.arange(60) < 45
-    sweep = Reduction(name, dimensions=[4, 9]).sweep([Branch(vectors)], labels.ages, rows, (25.5,))
+    sweep = Reduction(name, dimensions=[4, 9]).sweep([Branch(vectors)], labels, rows, (25.5,))
     for dimension, (shared,) in sweep:
         alone = Reduction(name, dimensions=[dimension]).sweep(
-            [Branch(vectors[rows])], labels.ages[rows], np.ones(45, bool), (25.5,)
+            [Branch(vectors[rows])], labels[rows], np.ones(45, bool), (25.5,)
         )
         ((_, (direct,)),) = alone
         expected = Branch(direct.reducer.estimator.transform(vectors)).gram
@@ -94,7 +94,7 @@ def test_an_affine_reducer_is_stored_as_axes_that_do_the_same(name):
     (subsystem,) = (
         train(examples, labels, reduction, classifier=False)[4].backends["any"].subsystems
     )
-    _, (direct,) = next(reduction.sweep([Branch(vectors)], labels.ages, np.ones(60, bool), None))
+    _, (direct,) = next(reduction.sweep([Branch(vectors)], labels, np.ones(60, bool), None))
     expected = direct.reducer.estimator.transform(new.branches[0])[:, :4] - direct.branch.mean
     assert isinstance(subsystem.maps[0].reducer, np.ndarray)
     assert subsystem.join(new.branches) == pytest.approx(
@@ -103,8 +103,8 @@ def test_an_affine_reducer_is_stored_as_axes_that_do_the_same(name):
 
 
 class FittedOutsideTheFolds(Reduction):
-    def sweep(self, branches, ages, rows, boundaries):
-        for dimension, (each,) in super().sweep(branches, ages, np.ones_like(rows), boundaries):
+    def sweep(self, branches, labels, rows, boundaries):
+        for dimension, (each,) in super().sweep(branches, labels, np.ones_like(rows), boundaries):
             yield dimension, [Reduced(each.branch)]
 
 
@@ -120,7 +120,7 @@ def mean_eer_on_shuffled_ages(reduction):
         objective = GroupObjective(
             np.digitize(ages, [26, 55]), labels.speakers, [25.5, 54.5], settings, seed
         )
-        (scores,) = cross_validate(data, reduction, {"group": objective})[20]["group"]
+        (scores,) = Tuning(data, reduction, {"group": objective}).held_out[20]["group"]
         rates.append(objective.error(scores))
     return np.mean(rates)
 

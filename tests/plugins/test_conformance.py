@@ -11,7 +11,7 @@ from voxage.cli import plugins as command
 from voxage.conformance.checks import check_plugin
 from voxage.plugins.registry import build_plugin
 
-REDUCERS = ["none", "pca", "spca", "wppca", "anchors", "kernel_wppca"]
+REDUCERS = ["none", "pca", "spca", "wppca", "anchors", "kernel_wppca", "nap"]
 ESTIMATORS = [
     *(("reducer", name) for name in REDUCERS),
     ("classifier", "svm"),
@@ -59,6 +59,17 @@ class Reversed(Sound):
     nested = True
     def transform(self, X):
         return super().transform(X)[:, ::-1]
+
+class NeedsSpeakers(Sound):
+    def fit(self, X, y, groups):
+        assert len(groups) == len(X) > len(set(groups)) > 1
+        super().fit(X, y)
+
+from voxage_plugins.classifiers.svr import SVR
+
+class WrongDual(SVR):
+    def dual(self, targets):
+        return super().dual(targets)._replace(epsilon=0.5)
 """
 
 
@@ -129,6 +140,15 @@ def test_each_flaw_fails_its_own_check(tmp_path, monkeypatch, capsys, flaw, chec
     assert run("check", "flawed") == 1
     (failure,) = [line for line in capsys.readouterr().out.splitlines() if "FAILED" in line]
     assert f"FAILED  {check}: " in failure
+
+
+def test_a_reducer_that_needs_speakers_gets_them_and_a_false_dual_is_found(tmp_path, monkeypatch):
+    (tmp_path / "more_plugins.py").write_text(FLAWED)
+    entries = "[voxage.reducers]\nmine = more_plugins:NeedsSpeakers\n"
+    declare(tmp_path, entries + "[voxage.classifiers]\nmine = more_plugins:WrongDual")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert faults("reducer", "mine") == {}
+    assert list(faults("classifier", "mine")) == ["dual"]
 
 
 def test_the_command_lists_and_checks(tmp_path, monkeypatch, capsys):

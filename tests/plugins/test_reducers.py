@@ -1,5 +1,7 @@
+import re
 import tracemalloc
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +10,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 from sklearn import decomposition
 from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVR
 
+from support.vectors import generated
+from voxage.backend.branches import Branch
+from voxage.backend.reduction import Reduction
 from voxage.conformance.samples import sample_vectors
 from voxage.gmm.estimate import map_adapt
 from voxage.gmm.model import Gmm
@@ -16,11 +23,12 @@ from voxage.gmm.statistics import accumulate
 from voxage.plugins.registry import build_plugin
 from voxage_plugins.reducers.anchors import Anchors, central_members, spread_seeds
 from voxage_plugins.reducers.kernel_wppca import KernelWPPCA
+from voxage_plugins.reducers.nap import NAP
 from voxage_plugins.reducers.pca import PCA
 from voxage_plugins.reducers.spca import SPCA
 from voxage_plugins.reducers.wppca import WPPCA
 
-NAMES = ["pca", "spca", "wppca", "anchors", "kernel_wppca"]
+NAMES = ["pca", "spca", "wppca", "anchors", "kernel_wppca", "nap"]
 BOUNDARIES = [None, (25.5,), (25.5, 54.5)]
 
 
@@ -232,3 +240,51 @@ def test_one_age_is_refused(name, data):
     vectors, ages = data
     with pytest.raises(ValueError, match="more than one age"):
         reducer(name, 2).fit(vectors, np.full_like(ages, 30))
+
+
+def test_nap_is_pca_without_the_leading_axes_of_the_scatter_within_speakers(data):
+    vectors = data[0].astype(np.float64)
+    speakers = np.minimum(np.arange(len(vectors)), 6 + np.arange(len(vectors)) // 3)
+    within = vectors - [vectors[speakers == each].mean(axis=0) for each in speakers]
+    nuisance = top_eigenvectors(within.T @ within, 3)
+    expected = decomposition.PCA(4).fit_transform(vectors - vectors @ nuisance @ nuisance.T)
+    assert_same_columns(NAP(4, corank=3).fit_transform(vectors, groups=speakers), expected)
+
+
+def test_nap_is_pca_where_no_speaker_has_two_examples(data):
+    found = NAP(4).fit_transform(data[0], groups=np.arange(len(data[0])))
+    assert found == pytest.approx(PCA(4).fit_transform(data[0]), abs=1e-5)
+
+
+@pytest.mark.parametrize("rows", [np.arange(90) >= 0, np.arange(90) >= 18], ids=["all", "fold"])
+def test_the_back_end_gives_nap_the_speakers_so_that_it_drops_the_channel(rows):
+    examples, labels = generated(90, 120, signal=3, per_speaker=3)
+    vectors = examples.branches[0]
+    vectors[:, 1] = np.resize([-30, 0, 30], 90)
+
+    def correlation_with_age(name):
+        sweep = Reduction(name, dimensions=[1]).sweep([Branch(vectors)], labels, rows, None)
+        ((_, (reduced,)),) = sweep
+        return abs(np.corrcoef(reduced.branch.take(np.arange(90))[:, 0], labels.ages)[0, 1])
+
+    assert correlation_with_age("pca") < 0.2
+    assert correlation_with_age("nap") > 0.9
+
+
+@pytest.mark.parametrize("name", ["none", *NAMES])
+def test_every_reducer_works_in_a_pipeline(name):
+    (examples, labels), (new, truth) = (generated(90, 30, seed, signal=3) for seed in (0, 1))
+    step = build_plugin("reducer", name, {} if name == "none" else {"n_components": 8}, seed=0)
+    pipeline = make_pipeline(step, SVR(kernel="linear", C=100 if "kernel" in name else 0.3))
+    pipeline.fit(examples.branches[0], labels.ages)
+    assert pipeline.score(new.branches[0], truth.ages) > 0.8
+
+
+def test_the_documented_pipelines_run():
+    page = (Path(__file__).parents[2] / "docs/methods/reducers.md").read_text()
+    examples, labels = generated(120, 60, signal=3, per_speaker=3)
+    names = {"vectors": examples.branches[0], "ages": labels.ages, "speakers": labels.speakers}
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, names)
+    assert -names["search"].best_score_ < 8  # The median's MAE is 16.
+    assert names["pipeline"].score(names["vectors"], labels.ages) > 0.8

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
+from voxage.backend.dual import Dual
 from voxage.backend.kernel_machine import KernelMachine
 from voxage.backend.kernels import KernelName
 from voxage.plugins.parameters import ParameterError, check_number
@@ -42,15 +43,20 @@ class SVM(ClassifierMixin, KernelMachine):
         self.class_weight = class_weight
 
     def solve(self, kernel_matrix: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:
+        negative, positive = self._class_weights(targets)
+        options = f"-s 0 -c {self.C} -w-1 {negative} -w1 {positive}"
+        return _libsvm.train(kernel_matrix, targets, options)
+
+    def dual(self, targets: np.ndarray) -> Dual:
+        negative, positive = self._class_weights(targets)
+        return Dual(-self.C * negative * (targets < 0), self.C * positive * (targets > 0))
+
+    def _class_weights(self, targets: np.ndarray) -> list[float]:
+        """The factors on C for the targets −1 and +1."""
         check_number("C", self.C)
         counts = [int(np.count_nonzero(targets == sign)) for sign in (-1, 1)]
         if 0 in counts or sum(counts) != len(targets):
             raise ValueError("an SVM needs targets of +1 and -1, with some of each")
-        negative, positive = self._class_weights(counts)
-        options = f"-s 0 -c {self.C} -w-1 {negative} -w1 {positive}"
-        return _libsvm.train(kernel_matrix, targets, options)
-
-    def _class_weights(self, counts: list[int]) -> list[float]:
         if self.class_weight == "balanced":
             return [sum(counts) / (2 * count) for count in counts]
         if not isinstance(self.class_weight, dict | None):

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from voxage.backend.dual import Dual
 from voxage.backend.kernel_machine import KernelMachine
 from voxage.backend.kernels import KernelName
 from voxage.plugins.parameters import check_number
@@ -46,6 +47,14 @@ class SVR(RegressorMixin, KernelMachine):
         self.epsilon = epsilon
 
     def solve(self, kernel_matrix: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:
+        self._check_costs()
+        return _libsvm.train(kernel_matrix, targets, f"-s 3 -c {self.C} -p {self.epsilon}")
+
+    def dual(self, targets: np.ndarray) -> Dual:
+        self._check_costs()
+        costs = np.full(len(targets), float(self.C))
+        return Dual(-costs, costs, self.epsilon)
+
+    def _check_costs(self) -> None:
         check_number("C", self.C)
         check_number("epsilon", self.epsilon, allow_zero=True)
-        return _libsvm.train(kernel_matrix, targets, f"-s 3 -c {self.C} -p {self.epsilon}")

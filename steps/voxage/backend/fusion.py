@@ -38,7 +38,7 @@ def fusion_weights(
         return equal
     fold_of = labels.folds(FOLDS, seed)
     masks = [fold_of != fold for fold in np.unique(fold_of)]
-    grams = np.stack([_centred_gram(branch.vectors[rows]) for branch in branches])
+    grams = np.stack([_centred_gram(branch.take(rows)) for branch in branches])
     grams /= np.maximum(np.einsum("bii->b", grams) / len(rows), SMALLEST_VARIANCE)[:, None, None]
 
     def errors(weights: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from voxage.backend.dual import Dual
 from voxage.backend.kernels import Kernel, KernelName
 from voxage.plugins.parameters import check_number
 
@@ -47,6 +48,13 @@ class KernelMachine(BaseEstimator, ABC):
         A classifier's targets are +1 and −1, and its score is positive for +1.
         """
 
+    def dual(self, targets: np.ndarray) -> Dual:
+        """State the problem that `solve` solves, if it has the form that `Dual` describes.
+
+        The back end can then tune the machine quickly, and train it on any number of examples.
+        """
+        raise NotImplementedError
+
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         """Train on (n, d) vectors and (n,) real targets, or labels of two classes."""
         X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=not is_classifier(self))
@@ -80,3 +88,12 @@ class KernelMachine(BaseEstimator, ABC):
                 f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
             )
         return 2.0 * indices - 1
+
+
+def has_dual(plugin: type) -> bool:
+    """A `dual` that is inherited from above the class that defines `solve` says nothing of it."""
+    for ancestor in plugin.__mro__:
+        if vars(ancestor).keys() & {"dual", "solve"}:
+            is_stated = "dual" in vars(ancestor) and ancestor is not KernelMachine
+            return is_stated and issubclass(plugin, KernelMachine)
+    return False

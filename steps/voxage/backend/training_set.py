@@ -9,6 +9,7 @@ import numpy as np
 from voxage.backend.branches import Branch
 from voxage.backend.fusion import fusion_weights
 from voxage.backend.labels import Labels
+from voxage.backend.sizes import MOST_EXACT
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,15 @@ class Split:
     data: "TrainingSet"
     training: np.ndarray
     held_out: np.ndarray
+
+    @property
+    def seed(self) -> int:
+        return self.data.seed
+
+    @property
+    def is_large(self) -> bool:
+        """A fold is solved as the whole set is, so that its errors speak for the kept machines."""
+        return self.data.labels.fitted.sum() > MOST_EXACT
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -30,13 +40,19 @@ class TrainingSet:
     """Vectors (n, d) for each branch, split into folds.
 
     Rows outside `labels.fitted`, such as degraded copies, are only scored, in their speaker's fold.
+    If `labels` describe only some of the vectors, `rows` has their indices, which saves a copy.
     """
 
     def __init__(
-        self, vectors: Sequence[np.ndarray], labels: Labels, folds: int, seed: int
+        self,
+        vectors: Sequence[np.ndarray],
+        labels: Labels,
+        folds: int,
+        seed: int,
+        rows: np.ndarray | None = None,
     ) -> None:
         trainable = labels.fitted
-        self.branches = [Branch(branch, trainable) for branch in vectors]
+        self.branches = [Branch(branch, trainable, rows) for branch in vectors]
         self.labels, self.seed = labels, seed
         fold_of = labels.folds(folds, seed)
         self.folds = [

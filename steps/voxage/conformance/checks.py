@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from voxage.backend.kernel_machine import KernelMachine
+from voxage.backend.kernel_machine import KernelMachine, has_dual
+from voxage.backend.reduction import fit_reducer
 from voxage.base.records import read_artifact, write_artifact
-from voxage.conformance.samples import sample_examples, sample_vectors
+from voxage.conformance.samples import sample_examples, sample_speakers, sample_vectors
 from voxage.plugins.fitted import Fitted
 from voxage.plugins.registry import Kind, build_plugin, load_plugin, plugin_parameters
 
@@ -57,7 +58,7 @@ class Trial:
         if self.ages is None:
             estimator.fit(inputs)
         elif self.kind == "reducer":
-            estimator.fit(inputs, self.ages)
+            fit_reducer(estimator, inputs, self.ages, sample_speakers(self.ages))
         else:
             targets = (self.ages - self.ages.mean()) / self.ages.std()
             estimator.fit(inputs, np.sign(targets) if is_classifier(estimator) else targets)
@@ -98,6 +99,8 @@ def check_plugin(kind: Kind, name: str) -> Iterator[tuple[str, str | None]]:
         checks["affine_axes"] = _affine
     if issubclass(trial.plugin, KernelMachine):
         checks["solve"] = _solve
+    if has_dual(trial.plugin):
+        checks["dual"] = _dual
     checks["inputs left unchanged"] = _inputs_unchanged
     for title, check in checks.items():
         try:
@@ -175,6 +178,18 @@ def _solve(trial: Trial) -> None:
     _compare(shared, kernel_matrix, "solve changes the kernel matrix, which problems share")
     if np.corrcoef(kernel_matrix @ coefficients + intercept, signs)[0, 1] <= 0:
         raise Nonconformity("scores are not higher for targets of +1")
+
+
+def _dual(trial: Trial) -> None:
+    """At the dual's minimum, no coefficient that could move has a reason to."""
+    matrix = trial.fitted.kernel_function().between(trial.inputs, trial.inputs)
+    signs = np.where(trial.outputs > np.median(trial.outputs), 1.0, -1.0)
+    coefficients, intercept = trial.fitted.solve(matrix, signs)
+    lower, upper, epsilon = trial.fitted.dual(signs)
+    pull = coefficients + signs - matrix @ coefficients - intercept
+    moved = np.clip(pull - np.clip(pull, -epsilon, epsilon), lower, upper)
+    if not np.allclose(moved, coefficients, rtol=0, atol=0.02):
+        raise Nonconformity("solve does not solve the problem that dual states")
 
 
 def _inputs_unchanged(trial: Trial) -> None:

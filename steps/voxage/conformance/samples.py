@@ -11,11 +11,16 @@ if TYPE_CHECKING:
 def sample_vectors(count: int = 48, dimension: int = 80) -> tuple[np.ndarray, np.ndarray]:
     """Return (count, dimension) float32 vectors that depend on age, and the (count,) ages."""
     random = np.random.default_rng(0)
-    ages = random.uniform(18, 80, count)
+    ages = np.resize(random.uniform(18, 80, count // 2), count)  # Two examples of each speaker.
     # Spreads that differ keep the principal axes distinct, and so comparable between fits.
     vectors = random.normal(size=(count, dimension)) / np.arange(1, dimension + 1) ** 0.5
     vectors += np.outer(ages / ages.std(), random.normal(size=dimension) / dimension**0.5)
     return (vectors / vectors.std(axis=0).sum() * 4).astype(np.float32), ages
+
+
+def sample_speakers(ages: np.ndarray) -> np.ndarray:
+    """The (count,) speakers' ids that go with `sample_vectors`."""
+    return np.char.add("speaker", np.unique(ages, return_inverse=True)[1].astype(str))
 
 
 def sample_examples(count: int = 8) -> "list[Example]":
