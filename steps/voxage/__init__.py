@@ -9,7 +9,9 @@ from voxage.base.errors import VoxageError
 if TYPE_CHECKING:
     from voxage.prediction.predictor import Predictor
 
-__all__ = ["VoxageError", "load"]
+__all__ = ["VoxageError", "__version__", "load"]
+
+__version__: str
 
 
 def load(path: str | PathLike[str]) -> "Predictor":
@@ -19,3 +21,12 @@ def load(path: str | PathLike[str]) -> "Predictor":
     from voxage.prediction.predictor import Predictor
 
     return Predictor(read_artifact(Path(path), Model))
+
+
+def __getattr__(name: str) -> str:
+    """Look the version up only when it is asked for, since every step imports this module."""
+    if name != "__version__":
+        raise AttributeError(f"module 'voxage' has no attribute '{name}'")
+    from importlib.metadata import version
+
+    return version("voxage")

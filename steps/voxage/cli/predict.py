@@ -1,5 +1,6 @@
 """Predict ages for audio files, folders, tables or Kaldi data directories.
 
+Rows are printed as they are made, and Ctrl-C keeps them.
 Audio that cannot be used gets a row with a note and no age, and the exit status is then 1.
 
 Example:
@@ -7,8 +8,7 @@ Example:
 """
 
 import argparse
-import json
-import sys
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--by",
         choices=["utterance", "recording", "speaker"],
         default="utterance",
-        help="what gets one age; for audio files, the speaker is the folder",
+        help="what gets one age; for audio files, each speaker has a folder",
     )
     parser.add_argument("--format", choices=["tsv", "json"], default="tsv")
     parser.add_argument("--gender", choices=GENDERS, help="for speakers whose input gives none")
@@ -40,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import voxage
-    from voxage.base.console import progress
-    from voxage.base.tsv import format_tsv
+    from voxage.base.console import progress, say
     from voxage.data.settings import DataSettings
     from voxage.prediction.inputs import channel_number, requests
+    from voxage.prediction.output import RowWriter
 
     settings = DataSettings()
     if args.set:
@@ -52,21 +52,17 @@ def run(args: argparse.Namespace) -> int:
         settings = load_config([], args.set).data
     predictor = voxage.load(args.model)
     asked = requests(args.inputs, args.by, channel_number(args.channel), settings)
-    predictions: list[Prediction] = []
-    with progress("predict", len(asked)) as show:
-        for prediction in predictor.predict_requests(asked, args.gender, args.nj):
-            predictions.append(prediction)
-            show(len(predictions))
-
-    rows = [_row(prediction, predictor.model) for prediction in predictions]
-    if args.format == "json":
-        text = json.dumps(rows, indent=2, ensure_ascii=False) + "\n"
-    else:
-        text = format_tsv(list(rows[0]), rows)
-    # A file's name need not be valid in any encoding.
-    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
-    sys.stdout.flush()
-    return 0 if all(prediction.ok for prediction in predictions) else 1
+    all_ok, rows = True, RowWriter(args.format)
+    try:
+        with rows, progress("predict", len(asked)) as show:
+            for prediction in predictor.predict_requests(asked, args.gender, args.nj):
+                rows.write(_row(prediction, predictor.model))
+                all_ok &= prediction.ok
+                show(rows.count)
+    except KeyboardInterrupt:
+        say(f"Interrupted after {rows.count} of {len(asked)} rows.")
+        os._exit(130)  # an ordinary exit would wait for the threads to finish their recordings
+    return 0 if all_ok else 1
 
 
 def _row(prediction: "Prediction", model: "Model") -> dict[str, Any]:

@@ -1,17 +1,14 @@
 """The Python API: `voxage.load(path).predict(...)`."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from itertools import groupby, islice
+from typing import Any, Self, get_args
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from voxage.audio.reader import AudioFiles
-from voxage.audio.recording import AudioError, conform
 from voxage.base.cores import usable_cores
 from voxage.base.errors import VoxageError, suggestion
 from voxage.data.examples import ExampleUnit
@@ -20,14 +17,14 @@ from voxage.data.utterance import GENDERS, Gender
 from voxage.embed.embeddings import Embeddings
 from voxage.embed.extractor import embed
 from voxage.embed.segments import LEAST_SPEECH_SECONDS, Segment, speech_seconds
-from voxage.features.extraction import extract_sources
-from voxage.features.frontend import extract
-from voxage.features.screen import speech_problem
 from voxage.model.model import Model
-from voxage.prediction.inputs import Request, channel_number, is_collection, requests
+from voxage.prediction import inputs
+from voxage.prediction.inputs import Request
+from voxage.prediction.parallel import ordered_map
+from voxage.prediction.speech import find_speech
 
-# Neighbouring requests often share a recording, and are scored by one matrix product.
-BATCH = 64
+# One thread takes this many segments of a recording in a row, and decodes it once for them.
+REQUESTS_PER_DECODING = 32
 UNUSUAL = "unlike the training audio; the age may be far off"
 AT_LIMIT = "at the limit of the ages that the model knows; the true age may lie beyond"
 
@@ -47,16 +44,14 @@ class Prediction:
     probabilities: dict[str, float] = field(default_factory=dict)
     ok: bool = True
 
-
-@dataclass(frozen=True)
-class _Heard:
-    """A request after the front end and the embedders. It lacks `vectors` if it gets no age."""
-
-    prediction: Prediction
-    vectors: Embeddings | None = None
+    def noting(self, note: str, **changes: Any) -> Self:
+        """A copy with one more note, and with other fields changed."""
+        return replace(self, note="; ".join(filter(None, [self.note, note])), **changes)
 
 
 class Predictor:
+    """A model that is ready for audio. It keeps nothing between calls, so threads may share it."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.features = model.extractors[0].features
@@ -74,7 +69,7 @@ class Predictor:
         by: ExampleUnit = "utterance",
         nj: int | None = None,
     ) -> Prediction | list[Prediction]:
-        """Predict one audio file or array, or else a list of them, a folder or a table.
+        """Predict one path, array, bytes or open file, or a list of them, a folder or a table.
 
         An array needs its `sample_rate`. Audio that cannot be used raises nothing: its prediction
         has a `note` and no `age`.
@@ -83,115 +78,78 @@ class Predictor:
             raise VoxageError(f"gender must be 'f', 'm' or None, not {gender!r}.")
         if by not in get_args(ExampleUnit):
             raise VoxageError(f"by is {by!r}. {suggestion(str(by), get_args(ExampleUnit))}")
-        channel = channel_number(channel)
-        if isinstance(audio, str | os.PathLike):
-            found = self.predict([audio], gender=gender, channel=channel, by=by, nj=nj)
-            return found if is_collection(os.fspath(audio)) else found[0]  # type: ignore[index]
-        items = [audio] if hasattr(audio, "shape") else list(audio)
-        if all(isinstance(item, str | os.PathLike) for item in items):
-            asked = requests(map(os.fspath, items), by, channel, DataSettings())
-            return list(self.predict_requests(asked, gender, nj))
-
-        if not all(getattr(item, "ndim", 0) for item in items):
-            raise VoxageError("Pass either paths or NumPy arrays of samples.")
-        if sample_rate is None:
-            raise VoxageError("An array needs its rate: predict(samples, sample_rate=16000).")
-        heard = [
-            self._hear_array(Prediction(str(index), gender=gender), samples, sample_rate, channel)
-            for index, samples in enumerate(items)
-        ]
-        return self._estimate(heard)[0] if hasattr(audio, "shape") else self._estimate(heard)
+        channel = inputs.channel_number(channel)
+        is_one = inputs.is_path(audio) or inputs.is_clip(audio) or not isinstance(audio, Iterable)
+        items = [audio] if is_one else list(audio)
+        if all(map(inputs.is_path, items)):
+            requests = inputs.requests(map(os.fspath, items), by, channel, DataSettings())
+            is_one = is_one and not inputs.is_collection(audio)
+        elif all(map(inputs.is_clip, items)):
+            requests = inputs.clip_requests(items, sample_rate, by, channel)
+        else:
+            raise VoxageError("Pass either paths or audio: NumPy arrays, bytes or open files.")
+        predictions = list(self.predict_requests(requests, gender, nj))
+        return predictions[0] if is_one else predictions
 
     def predict_requests(
-        self, asked: Sequence[Request], gender: Gender | None = None, nj: int | None = None
+        self, requests: Sequence[Request], gender: Gender | None = None, nj: int | None = None
     ) -> Iterator[Prediction]:
-        """Yield the predictions in order, working on `nj` threads."""
+        """Yield the predictions in order, each as soon as it is made, working on `nj` threads."""
 
-        def predict_batch(batch: Sequence[Request]) -> list[Prediction]:
+        def predict_run(run: list[Request]) -> list[Prediction]:
             with AudioFiles(self.features.sample_rate) as files:
-                return self._estimate([self._hear_request(each, gender, files) for each in batch])
+                return [self._predict_request(request, gender, files) for request in run]
 
-        threads = min(nj or usable_cores(), len(asked))
-        size = min(BATCH, math.ceil(len(asked) / max(threads, 1))) or 1
-        batches = [asked[start : start + size] for start in range(0, len(asked), size)]
-        if threads <= 1:
-            for batch in batches:
-                yield from predict_batch(batch)
-            return
-        with ThreadpoolController().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-            for predictions in pool.map(predict_batch, batches):
-                yield from predictions
+        threads = min(nj or usable_cores(), len(requests))
+        for predictions in ordered_map(predict_run, _runs_on_one_recording(requests), threads):
+            yield from predictions
 
-    def _hear_request(self, request: Request, gender: Gender | None, files: AudioFiles) -> _Heard:
-        utterances = request.utterances
-        if not utterances:
-            return _Heard(Prediction(request.id, note=request.problem, ok=False))
-        extracted = extract_sources([each.source for each in utterances], files, self.features)
-        segments, problems = [], {}
-        for utterance in utterances:
-            features = extracted[utterance.source]
-            if isinstance(features, str):
-                problems[utterance.id] = features
-            elif features.speech.any():
-                reader = files.reader(utterance.source)
-                segments.append(Segment(utterance.recording, features, reader))
+    def _predict_request(
+        self, request: Request, gender: Gender | None, files: AudioFiles
+    ) -> Prediction:
+        if not request.utterances and not request.clips:
+            return Prediction(request.id, note=request.note, ok=False)
+        known_gender = next((each.gender for each in request.utterances if each.gender), gender)
+        speech = find_speech(request, files, self.features)
+        prediction = Prediction(request.id, note=request.note, gender=known_gender)
+        prediction = prediction.noting(speech.note(request), ok=not speech.problems)
+        if speech.problems and not speech.segments:
+            return prediction
+        return self._predict_segments(prediction, speech.segments)
 
-        prediction = Prediction(request.id, gender=utterances[0].gender or gender, ok=not problems)
-        if problems:
-            name, note = next(iter(problems.items()))
-            if len(utterances) > 1:
-                note = f"{len(problems)} of {len(utterances)} unusable, such as {name}: {note}"
-            prediction = replace(prediction, note=note)
-        return self._hear(prediction, segments) if segments or not problems else _Heard(prediction)
-
-    def _hear_array(
-        self, prediction: Prediction, samples: np.ndarray, rate: int, channel: int | None
-    ) -> _Heard:
-        try:
-            waveform = conform(samples, rate, self.features.sample_rate, channel)
-        except AudioError as error:
-            return _Heard(replace(prediction, note=str(error), ok=False))
-        features = extract([waveform], self.features)
-        if problem := speech_problem(features, self.features):
-            return _Heard(replace(prediction, note=problem, ok=False))
-        return self._hear(
-            prediction, [Segment.of_waveform(waveform, features, self.features.sample_rate)]
-        )
-
-    def _hear(self, prediction: Prediction, segments: Sequence[Segment]) -> _Heard:
+    def _predict_segments(self, prediction: Prediction, segments: Sequence[Segment]) -> Prediction:
         seconds = speech_seconds(segments, self.features)
         prediction = replace(prediction, speech_seconds=seconds)
         if seconds < self.least_speech_seconds:
             note = f"too little speech; this model needs {self.least_speech_seconds:.1f} s"
-            return _Heard(replace(prediction, note=_joined([prediction.note, note]), ok=False))
-        return _Heard(prediction, Embeddings.side_by_side(embed(self.model.extractors, segments)))
+            return prediction.noting(note, ok=False)
+        embeddings = Embeddings.side_by_side(embed(self.model.extractors, segments))
+        return self._estimate(prediction, embeddings)
 
-    def _estimate(self, heard: Sequence[_Heard]) -> list[Prediction]:
-        predictions = [each.prediction for each in heard]
-        usable = {index: each.vectors for index, each in enumerate(heard) if each.vectors}
-        if not usable:
-            return predictions
-        genders = np.array([predictions[index].gender or "" for index in usable])
-        found = self.model.system.estimate(Embeddings.stacked(list(usable.values())), genders)
-        names, training = self.model.groups.names, self.model.training
-
-        for row, index in enumerate(usable):
-            given, used = predictions[index], str(found.genders[row]) or None
-            notes, values = [given.note, UNUSUAL * bool(found.unusual[row])], {}
-            if used and given.gender not in (None, used):
-                notes.append(f"the model was trained on gender {used} alone")
-            if found.ages is not None:
-                age, low, high = found.ages[row].tolist()
-                group = names[int(self.model.groups.index(age))]
-                values = {"age": age, "age_low": low, "age_high": high, "group": group}
-                notes.append(AT_LIMIT * (not training.youngest < age < training.oldest))
-            if found.probabilities is not None:
-                probabilities = dict(zip(names, found.probabilities[row].tolist(), strict=True))
-                group = max(probabilities, key=probabilities.__getitem__)
-                values |= {"group": group, "probabilities": probabilities}
-            predictions[index] = replace(given, note=_joined(notes), gender=used, **values)
-        return predictions
+    def _estimate(self, prediction: Prediction, embeddings: Embeddings) -> Prediction:
+        """Examples are scored one at a time, so that none depends on its neighbours' rounding."""
+        groups, training = self.model.groups, self.model.training
+        found = self.model.system.estimate(embeddings, np.array([prediction.gender or ""]))
+        given, used = prediction.gender, str(found.genders[0]) or None
+        prediction = prediction.noting(UNUSUAL if found.unusual[0] else "", gender=used)
+        if used and given not in (None, used):
+            prediction = prediction.noting(f"the model was trained on gender {used} alone")
+        if found.ages is not None:
+            age, low, high = found.ages[0].tolist()
+            note = "" if training.youngest < age < training.oldest else AT_LIMIT
+            group = groups.names[int(groups.index(age))]
+            prediction = prediction.noting(note, age=age, age_low=low, age_high=high, group=group)
+        if found.probabilities is not None:
+            probabilities = dict(zip(groups.names, found.probabilities[0].tolist(), strict=True))
+            group = max(probabilities, key=probabilities.__getitem__)
+            prediction = replace(prediction, group=group, probabilities=probabilities)
+        return prediction
 
 
-def _joined(notes: Iterable[str]) -> str:
-    return "; ".join(filter(None, notes))
+def _runs_on_one_recording(requests: Iterable[Request]) -> Iterator[list[Request]]:
+    def location(request: Request) -> str:
+        return request.utterances[0].source.location if request.utterances else request.id
+
+    for _, neighbours in groupby(requests, location):
+        while run := list(islice(neighbours, REQUESTS_PER_DECODING)):
+            yield run

@@ -33,6 +33,12 @@ def read_table(path: Path, settings: DataSettings, *, need_ages: bool = True) ->
     return _TableReader(Path(path), settings, need_ages).read().utterances
 
 
+def read_unlabelled_table(path: Path, settings: DataSettings) -> tuple[list[Utterance], str]:
+    """Read as for prediction. Say also which columns were read, if any were not."""
+    reader = _TableReader(path, settings, need_ages=False)
+    return reader.read().utterances, reader.sheet.columns_note() if reader.sheet.unread else ""
+
+
 def read_table_corpus(path: Path, settings: DataSettings) -> Corpus:
     """Read a labelled table, with its split if it has a set column."""
     return _TableReader(path, settings, need_ages=True).read()
@@ -79,7 +85,7 @@ class _TableReader:
             named,
             test if "set" in self.filled else None,
             self.dropped,
-            [self._columns_note()],
+            [self.sheet.columns_note()],
             label_files=[self.path],
             settings=["data.table"],
         )
@@ -220,12 +226,6 @@ class _TableReader:
         if self.unmapped_ages:
             fix = f"Give such ages in years with {cells.age_mapping_hint(self.unmapped_ages)}"
         return listing(f"the table {self.path} has problems:", lines, fix)
-
-    def _columns_note(self) -> str:
-        header, used = self.sheet.header, self.sheet.columns
-        unused = [name for i, name in enumerate(header) if name and i not in used.values()]
-        note = "Columns read: " + ", ".join(f"{c} from '{header[i]}'" for c, i in used.items())
-        return f"{note}. Not read: {', '.join(unused)}." if unused else f"{note}."
 
 
 def _row_numbers(numbers: list[int]) -> str:

@@ -40,6 +40,14 @@ class Sheet:
     rows: dict[int, Row]
     problems: dict[int, str]
 
+    @property
+    def unread(self) -> list[str]:
+        return [name for i, name in enumerate(self.header) if name and i not in self.columns.values()]
+
+    def columns_note(self) -> str:
+        read = ", ".join(f"{column} from '{self.header[i]}'" for column, i in self.columns.items())
+        return f"Columns read: {read}." + f" Not read: {', '.join(self.unread)}." * bool(self.unread)
+
 
 def read_sheet(path: Path, settings: TableSettings) -> Sheet:
     if not path.is_file():
