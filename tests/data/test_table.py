@@ -15,7 +15,7 @@ from odf.text import P
 
 from voxage.base.errors import VoxageError
 from voxage.data.settings import DataSettings
-from voxage.data.table import read_table, read_table_corpus
+from voxage.data.table import find_table, read_table, read_table_corpus
 
 FILES = ["04 first.wav", "Zoë.WAV", "class 2/09.flac"]
 LABELS = [("04", 5.5, "m"), ("05", 8.25, "f"), ("09", 11.83, "f")]
@@ -113,6 +113,14 @@ A, B = FILES[:2]
         (f"{HEADER}\n{A},a,7\n./{A},b,7", ["rows 2, 3", "listed twice"]),
         (f"{HEADER},channel\n{A},a,7,1", ["from 0 or from 1"]),
         (f"{HEADER},start,end\n{A},a,7,3,2", ["not a stretch of time"]),
+        (f"{HEADER},start,dur\n{A},a,7,3,0", ["start '3' with dur '0' is not a stretch"]),
+        (f"{HEADER},start\n{A},a,7,soon", ["start 'soon' is not in seconds"]),
+        (f"{HEADER},start_time\n{A},a,7,09:30", ["'start_time' may hold times of day"]),
+        (f"{HEADER},Start,End\n{A},a,7,14:05:10,14:20:00", ["'Start' may hold times of day"]),
+        (f"{HEADER},start,duration\n{A},a,7,9:30,600", ["'start' may hold times of day"]),
+        (f"{HEADER},set\n{A},a,7,dev\n{B},a,8,test", ["speaker a is in both dev and test"]),
+        (f"{HEADER},set\n{A},a,7,train\n{B},b,8,", ["row 3: no set"]),
+        (f"{HEADER},set\n{A},a,7,pilot", ["set 'pilot'"]),
         (f"{HEADER},age\n{A},a,7,8", ["two columns named 'age'"]),
         (f"file,id,Alter\n{A},a,7", ["data.table.columns.age", "one_speaker_per_file=true"]),
         (f"file,speaker,dob,date\n{A},a,04/03/2018,05/06/2024", ["date_order=day_first"]),
@@ -163,6 +171,101 @@ def test_sides_and_segments(folder, channels):
         (1, 3, None),
     ]
     assert a.id != b.id and a.recording != b.recording
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "span"),
+    [
+        ("offset,duration", "0.5,1.2", (0.5, 1.7)),
+        ("start,duration", "0.5,1.2", (0.5, 1.7)),
+        ("onset,offset", "0.5,1.7", (0.5, 1.7)),
+        ("start,end,duration", "0.5,1.7,300", (0.5, 1.7)),
+        ("start,end,length", "0.5,,1.2", (0.5, 1.7)),
+        ("start_ms,Duration (ms)", "500,1200", (0.5, 1.7)),
+        ("Begin Time - ss.msec,End Time - msec", "0.5,1700", (0.5, 1.7)),
+        ("tmin,tmax", "0.5,1.7", (0.5, 1.7)),
+        ("start,end", "0 days 00:00:00.500000,0 days 00:00:01.700000", (0.5, 1.7)),
+        ("start,end", "0 days,NaT", (0, None)),
+        ("start,end", "500 ms,1m 2.5s", (0.5, 62.5)),
+        ("start,end", "P0DT0H0M0.5S,PT1H", (0.5, 3600)),
+        ("start,end", "1:30,2:00", (90, 120)),
+        ("start (mm:ss),end", "09:30,09:45", (570, 585)),
+        ("start_time,end_time", "9:30 AM,9:45 AM", (0, None)),
+        ("start,duration", "2024-03-01 09:30:00,12", (0, None)),
+        ("duration", "12", (0, None)),
+    ],
+)
+def test_spans_as_other_tools_write_them(folder, header, cells, span):
+    (utterance,) = read(folder, f"file,{header}\n{A},{cells}", need_ages=False)
+    assert (utterance.source.start, utterance.source.end) == span
+
+
+def test_a_setting_or_a_second_segment_settles_what_09_30_is(folder):
+    def spans(rows, **columns):
+        utterances = read(folder, f"file,start,end\n{rows}", need_ages=False, columns=columns)
+        return [(u.source.start, u.source.end) for u in utterances]
+
+    assert spans(f"{A},09:30,09:45", start="") == [(0, None)]
+    assert spans(f"{A},09:30,09:45", start="start") == [(570, 585)]
+    assert spans(f"{A},09:30,09:45\n{A},10:00,") == [(570, 585), (600, None)]
+
+
+def test_paths_from_another_computer(folder):
+    cells = [rf"C:\lab\{A}", r"\\server\share\Class 2\09.flac", f"/Volumes/gone/{B}"]
+    utterances = read(folder, "\n".join(["file", *cells]), need_ages=False)
+    assert [u.source.location for u in utterances] == [str(folder / FILES[n]) for n in (0, 2, 1)]
+    (found,) = read(folder, f"{HEADER}\nD:\\09.flac,a,7", audio_dir="class 2")
+    assert found.source.location == str(folder / FILES[2])
+    with pytest.raises(VoxageError, match=r"(?s)row 2: there is no file.*row 3: there is no file"):
+        read(folder, f"{HEADER}\nC:\\anna\\{A},a,7\nC:\\ben\\{A},b,8")
+
+
+def test_labels_in_a_second_table_of_speakers(folder):
+    files = f"file,speaker,date\n{A},04,2020-03-01\n{B},Ben,2020-03-01"
+    speakers = "ID;DOB;sex\n4;2014-03-01;f\nben;2012-03-01;m\n9;;\n"
+    (folder / "people.csv").write_text(speakers)
+    assert labels(read(folder, files)) == [("04", 6, "f"), ("Ben", 8, "m")]
+    corpus = read_table_corpus(find_table(folder, DataSettings().table), DataSettings())
+    assert corpus.label_files == [folder / "t.csv", folder / "people.csv"]
+    assert "people.csv" in corpus.notes[1]
+    with pytest.raises(VoxageError, match=r"row 3: no age for speaker Bob in people\.csv"):
+        read(folder, files.replace("Ben", "Bob"))
+
+    (folder / "later.csv").write_text(speakers + "4;2015-03-01;f")
+    with pytest.raises(VoxageError, match=r"data\.table\.speakers=later\.csv"):
+        read(folder, files)
+    with pytest.raises(VoxageError, match="row 2: speaker 04 has rows that differ"):
+        read(folder, files, speakers="later.csv")
+
+
+def test_labels_on_a_second_sheet(folder):
+    book = openpyxl.Workbook()
+    people = book.create_sheet("people")
+    for row in [["Child", "Alter", "Sex"], [5, "6;", "f"]]:
+        people.append(row)
+    for row in [["File", "Child"], [A, 5]]:
+        book.active.append(row)
+    book.save(folder / "t.xlsx")
+    settings = DataSettings(table={"columns": {"age": "Alter"}})
+    assert labels(read_table(folder / "t.xlsx", settings)) == [("5", 6, "f")]
+
+
+@pytest.mark.parametrize(
+    ("header", "marks", "speakers", "tested", "note"),
+    [
+        ("set", ["test", "", "dev"], "abc", {"a"}, "1 marked dev and 1 whose set is blank"),
+        ("set", ["", "test-clean", ""], "aab", {"a"}, "1 whose set is blank"),
+        ("split", ["train", "Validation", "train"], "abc", {"b"}, "dev are the test set"),
+        ("is_test", ["", "x", "no"], "abc", {"b"}, "set from 'is_test'"),
+        ("set", ["train"] * 3, "abc", None, "not used"),
+    ],
+)
+def test_sets_that_are_partly_marked(folder, header, marks, speakers, tested, note):
+    rows = map(",".join, zip(FILES, speakers, "777", marks, strict=True))
+    (folder / "t.csv").write_text("\n".join([f"{HEADER},{header}", *rows]))
+    corpus = read_table_corpus(folder / "t.csv", DataSettings())
+    assert corpus.test_speakers == tested
+    assert note in corpus.notes[-1]
 
 
 def test_prediction_needs_only_files_and_never_runs_them(folder):

@@ -118,9 +118,9 @@ def _listed_utterances(path: str, settings: DataSettings) -> list[Utterance]:
         from voxage.data.datadir import read_data_dir
 
         return read_data_dir(Path(path), need_ages=False)
-    utterances, unread = read_unlabelled_table(Path(path), settings)
-    if unread:
-        logger.warning("%s: %s", path, unread)
+    utterances, notes = read_unlabelled_table(Path(path), settings)
+    for note in notes:
+        logger.warning("%s: %s", path, note)
     return utterances
 
 
@@ -133,7 +133,10 @@ def _folder_requests(
         raise VoxageError(f"the folder holds no audio files{skipped}")
     if scan.skipped:
         logger.warning(
-            "%s: found %d audio files, and skipped %s.", folder, len(scan.files), scan.skipped_text()
+            "%s: found %d audio files, and skipped %s.",
+            folder,
+            len(scan.files),
+            scan.skipped_text(),
         )
     found = _grouped([_file(name) for name in scan.files], by, channel)
     if by == "speaker" and is_only_input and len(found) == 1 < len(scan.files):

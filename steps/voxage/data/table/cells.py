@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable
 
 from voxage.data.ages import AgeLabel, checked_age, parse_age, parse_age_label, parse_number
 from voxage.data.settings import Column, TableSettings
-from voxage.data.table.columns import plain_name
 from voxage.data.table.dates import age_between, settled_order
 from voxage.data.table.sheet import Row
 
-NO_VALUE = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "unknown"})
-SETS = {"train": "train", "training": "train", "test": "test", "testing": "test", "eval": "test"}
+NO_VALUE = frozenset(
+    {"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "unknown"}
+)
 CHANNELS = {"left": 0, "l": 0, "right": 1, "r": 1} | {c: i for i, c in enumerate("abcdefgh")}
 
 
@@ -109,30 +109,6 @@ class ChannelReader:
         return int(cell) - self.first
 
 
-def read_span(row: Row) -> tuple[float, float | None]:
-    start, end = value(row, "start"), value(row, "end")
-    span = _seconds(start or "0"), None if end in ("", "-1") else _seconds(end)
-    if span[0] < 0 or (span[1] is not None and span[1] <= span[0]):
-        raise ValueError(f"start '{start}' to end '{end}' is not a stretch of time")
-    return span
-
-
-def _seconds(cell: str) -> float:
-    """From 83.5, 83.5 s, 1:23.5 or 0:01:23.5."""
-    try:
-        parts = [parse_number(part) for part in cell.removesuffix("s").strip().split(":", 2)]
-    except ValueError:
-        raise ValueError(f"time '{cell}' is not in seconds, or minutes:seconds") from None
-    return sum(part * 60**place for place, part in enumerate(reversed(parts)))
-
-
 def plain_text(cell: str) -> str:
     """One spelling for text that looks the same: composed accents and single, plain spaces."""
     return " ".join(unicodedata.normalize("NFC", cell).split())
-
-
-def read_set(row: Row) -> str:
-    cell = value(row, "set")
-    if plain_name(cell) not in SETS:
-        raise ValueError(f"set '{cell}' is not train or test")
-    return SETS[plain_name(cell)]

@@ -1,6 +1,5 @@
 """From a table's rows to utterances, with every problem reported at once."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,11 +11,13 @@ from voxage.base.errors import VoxageError, listing
 from voxage.data.ages import AgeLabel, parse_gender
 from voxage.data.corpus import Corpus
 from voxage.data.settings import DataSettings
-from voxage.data.table import cells
-from voxage.data.table.columns import mapping_hint, plain_name
+from voxage.data.table import cells, spans
+from voxage.data.table.columns import gives_ages, mapping_hint, plain_name
 from voxage.data.table.dates import AmbiguousDate
 from voxage.data.table.files import FileFinder
-from voxage.data.table.sheet import Row, read_sheet
+from voxage.data.table.sets import read_set, split_of
+from voxage.data.table.sheet import Row, no_such_column, read_sheet
+from voxage.data.table.speakers import find_speaker_table, join, speaker_key
 from voxage.data.utterance import Source, Utterance
 
 T = TypeVar("T")
@@ -33,10 +34,14 @@ def read_table(path: Path, settings: DataSettings, *, need_ages: bool = True) ->
     return _TableReader(Path(path), settings, need_ages).read().utterances
 
 
-def read_unlabelled_table(path: Path, settings: DataSettings) -> tuple[list[Utterance], str]:
-    """Read as for prediction. Say also which columns were read, if any were not."""
+def read_unlabelled_table(path: Path, settings: DataSettings) -> tuple[list[Utterance], list[str]]:
+    """Read as for prediction, with notes on whatever was not read, or not found as typed."""
     reader = _TableReader(path, settings, need_ages=False)
-    return reader.read().utterances, reader.sheet.columns_note() if reader.sheet.unread else ""
+    corpus = reader.read()
+    notes = [note for note in corpus.notes if reader.sheet.unread or note != reader.columns_note]
+    return corpus.utterances, notes + [
+        f"Left out {n} {what}." for what, n in (+corpus.dropped).items()
+    ]
 
 
 def read_table_corpus(path: Path, settings: DataSettings) -> Corpus:
@@ -48,16 +53,26 @@ class _TableReader:
     def __init__(self, path: Path, settings: DataSettings, need_ages: bool) -> None:
         self.path, self.settings, self.need_ages = path, settings, need_ages
         self.sheet = read_sheet(path, settings.table)
-        self.files = FileFinder(path.absolute().parent)
-        self.dropped: Counter[str] = Counter()
+        folder = path.absolute().parent / Path(settings.table.audio_dir or "").expanduser()
+        if not folder.is_dir():
+            raise VoxageError(f"there is no folder {folder}. Check data.table.audio_dir.")
+        self.files = FileFinder(folder, [row["file"] for row in self.sheet.rows.values()])
         self.rows = {n: row for n, row in self.sheet.rows.items() if not self._is_remark(row)}
-        self.dropped["lines of remarks"] = len(self.sheet.rows) - len(self.rows)
-        # A column with nothing in it is as good as absent.
-        self.filled = {column for row in self.rows.values() for column in row if row[column]}
-        self.read_age = cells.AgeReader(self.rows.values(), settings.table)
-        self.read_channel = cells.ChannelReader(self.rows.values())
+        self.dropped = Counter({"lines of remarks": len(self.sheet.rows) - len(self.rows)})
+        self.sheet.rows = self.rows
+        self.speakers = find_speaker_table(self.sheet, settings.table, need_ages)
+        self._check_named_columns()
+        self.sheet.drop(spans.unrelated_columns(self.rows.values(), settings.table.columns))
+        self.columns_note = f"Columns read: {self.sheet.columns_text()}"
+        self.headers, self.filled = self.sheet.headers, self.sheet.filled
         # Each problem with the rows that have it; none for a problem of the whole table.
         self.problems: dict[str, list[int]] = defaultdict(list)
+        if self.speakers:
+            self.problems |= join(self.sheet, self.speakers)
+            self.headers |= self.speakers.headers
+            self.filled |= self.speakers.filled
+        self.read_age = cells.AgeReader(self.rows.values(), settings.table)
+        self.read_channel = cells.ChannelReader(self.rows.values())
         self.unmapped_ages: dict[str, None] = {}
         self.sets: dict[int, str | None] = {}
 
@@ -68,9 +83,11 @@ class _TableReader:
             raise VoxageError(f"{self.path} has a header but no rows. Add one for each recording.")
         if self.need_ages and self.rows:
             self._check_columns()
+        self._check_starts()
         utterances = {n: u for n, row in self.rows.items() if (u := self._utterance(n, row))}
         if self.need_ages:
             self._check_speakers(utterances)
+            self._check_blank_sets(utterances)
             utterances = self._without_repeats(utterances)
         if self.problems:
             raise VoxageError(self._message())
@@ -80,15 +97,25 @@ class _TableReader:
             u if uses[u.id] == 1 else replace(u, id=f"{u.id} (row {n})")
             for n, u in utterances.items()
         ]
-        test = {u.speaker for n, u in utterances.items() if self.sets.get(n) == "test"}
-        return Corpus(
-            named,
-            test if "set" in self.filled else None,
-            self.dropped,
-            [self.sheet.columns_note()],
-            label_files=[self.path],
-            settings=["data.table"],
+        tables = [sheet.path for sheet in (self.sheet, self.speakers) if sheet]
+        corpus = Corpus(
+            named, None, self.dropped, self._notes(), label_files=tables, settings=["data.table"]
         )
+        if self.need_ages and "set" in self.filled:
+            corpus.test_speakers, notes = split_of(self._speaker_sets(utterances))
+            corpus.notes += notes
+        return corpus
+
+    def _notes(self) -> list[str]:
+        notes = [self.columns_note]
+        if self.speakers:
+            name = self.speakers.path.name
+            notes.append(f"Joined by speaker from {name}: {self.speakers.columns_text()}")
+        if moved := len(self.files.moved):
+            notes.append(
+                f"Paths from another computer that were found in {self.files.folder}: {moved}."
+            )
+        return notes
 
     def _is_remark(self, row: Row) -> bool:
         """A comment or a footer, with nothing that could be a recording."""
@@ -99,11 +126,24 @@ class _TableReader:
         could_be_file = PurePath(cell).suffix.lower() in AUDIO_SUFFIXES or len(row) == 1
         return not cell or cell.startswith("#") or not could_be_file
 
+    def _check_named_columns(self) -> None:
+        sheets = [sheet for sheet in (self.sheet, self.speakers) if sheet]
+        for column, name in self.settings.table.columns.items():
+            if name and not any(column in sheet.columns for sheet in sheets):
+                raise no_such_column(self.path, column, self.settings.table, self.sheet.header)
+
+    def _check_starts(self) -> None:
+        if "start" not in self.filled or "start" in self.settings.table.columns:
+            return
+        if problem := spans.time_of_day_problem(self.rows.values(), self.headers["start"]):
+            self.problems[problem] = []
+
     def _check_columns(self) -> None:
-        if not self._has_ages():
+        if not gives_ages(self.filled):
             self.problems[
                 "no column gives an age, an age in months, or both a birth and a recording date; "
-                f"add one, or name it with {mapping_hint('age')}"
+                f"add one, name it with {mapping_hint('age')}, or name a table of speakers that "
+                "has one with --set data.table.speakers=FILE"
             ] = []
         if "speaker" not in self.filled and not self.settings.table.one_speaker_per_file:
             self.problems[
@@ -111,11 +151,6 @@ class _TableReader:
                 f"add one, name it with {mapping_hint('speaker')}, or confirm that each file is a "
                 "different person with --set data.table.one_speaker_per_file=true"
             ] = []
-
-    def _has_ages(self) -> bool:
-        return (
-            bool({"age", "months"} & self.filled) or {"birth_date", "recording_date"} <= self.filled
-        )
 
     def _utterance(self, number: int, row: Row) -> Utterance | None:
         def read(reader: Callable[[Row], T], *, is_label: bool = True) -> T | None:
@@ -131,11 +166,12 @@ class _TableReader:
             return None
         location = read(self._location, is_label=False)
         channel = read(self.read_channel, is_label=False)
-        span = read(cells.read_span, is_label=False)
+        span = read(lambda row: spans.read_span(row, self.headers), is_label=False)
         age, age_range = read(self._age) or (None, None)
         gender = read(lambda row: parse_gender(cells.value(row, "gender")))
         speaker = read(self._speaker) if "speaker" in self.filled else None
-        self.sets[number] = read(cells.read_set) if "set" in self.filled else None
+        if "set" in self.filled:
+            self.sets[number] = read(lambda row: read_set(row, self.headers["set"]))
 
         name = row["file"]
         location = location or self.files.as_typed(name)
@@ -161,14 +197,23 @@ class _TableReader:
             raise ValueError("no file is named")
         location = self.files.find(row["file"])
         if not location and self.need_ages and not self.settings.skip_bad_recordings:
-            raise ValueError(f"there is no file '{row['file']}'; paths start at the table's folder")
+            raise ValueError(
+                f"there is no file '{row['file']}'; paths start at the table's folder, "
+                "or at data.table.audio_dir"
+            )
         return location
 
     def _age(self, row: Row) -> AgeLabel | None:
         label = self.read_age(row)
-        if label is None and self._has_ages():
+        if label is None and gives_ages(self.filled):
+            where = (
+                f" for speaker {row['speaker']} in {self.speakers.path.name}"
+                if self.speakers
+                else ""
+            )
             raise ValueError(
-                "no age; add it, or leave such rows out with --set data.table.skip_unlabelled=true"
+                f"no age{where}; add it, or leave such rows out with "
+                "--set data.table.skip_unlabelled=true"
             )
         return label and label._replace(age=round(label.age, 6))
 
@@ -194,19 +239,32 @@ class _TableReader:
         by_speaker = defaultdict(list)
         for number, utterance in utterances.items():
             name = utterance.speaker
-            plain = (
-                re.sub(r"^0+(?=\d+$)", "", name.casefold()) if "speaker" in self.filled else name
-            )
-            by_speaker[plain].append(number)
+            by_speaker[speaker_key(name) if "speaker" in self.filled else name].append(number)
         for numbers in by_speaker.values():
             names = sorted({utterances[n].speaker for n in numbers})
             if len(names) > 1:
                 self.problems[f"speakers {names} look like one person; spell them alike"] = numbers
             if {utterances[n].gender for n in numbers} >= {"f", "m"}:
                 self.problems[f"speaker {names[0]} is both f and m"] = numbers
-            if {self.sets[n] for n in numbers} >= {"train", "test"}:
-                problem = f"speaker {names[0]} is in both train and test; keep them in one set"
-                self.problems[problem] = numbers
+            sets = {self.sets.get(n) or "" for n in numbers}
+            if "test" in sets and (others := sets & {"train", "dev"}):
+                problem = f"is in both {max(others)} and test; keep them in one set"
+                self.problems[f"speaker {names[0]} {problem}"] = numbers
+
+    def _speaker_sets(self, utterances: dict[int, Utterance]) -> dict[str, str]:
+        """One marked row is enough to place a speaker."""
+        marks = sorted((self.sets.get(n) or "", u.speaker) for n, u in utterances.items())
+        return {speaker: name for name, speaker in marks}
+
+    def _check_blank_sets(self, utterances: dict[int, Utterance]) -> None:
+        sets = self._speaker_sets(utterances)
+        if "train" not in sets.values() or "test" in sets.values():
+            return
+        for number, utterance in utterances.items():
+            if not sets[utterance.speaker] and self.sets[number] == "":
+                self.problems["no set, and no row is marked test; write train or test"].append(
+                    number
+                )
 
     def _without_repeats(self, utterances: dict[int, Utterance]) -> dict[int, Utterance]:
         first_rows: dict[Source, int] = {}
