@@ -10,6 +10,7 @@ Example:
 """
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 TABLE = "validated.tsv"
 CLIPS = "clips"
 COLUMNS = ("client_id", "path", "sentence", "age", "gender")
+QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 class Clip(NamedTuple):
@@ -124,30 +126,39 @@ def read_clips(table: Path, dropped: Counter[str]) -> Iterator[tuple[str, Clip]]
 
 
 def read_rows(table: Path) -> Iterator[tuple[int, Iterator[str]]]:
-    """Yield the cells of COLUMNS, a line at a time. The releases escape neither quotes nor tabs."""
+    """Yield the cells of COLUMNS. A sentence may hold bare quotes, tabs and newlines."""
     try:
         with table.open(encoding="utf-8-sig") as lines:
-            header = [name.strip().lower() for name in next(lines, "").split("\t")]
+            header = [unquoted(name).lower() for name in next(lines, "").split("\t")]
             if missing := [name for name in COLUMNS if name not in header]:
                 raise VoxageError(
                     f"{table} lacks the tab-separated columns {', '.join(missing)}. "
                     "Use the release's own table, or else --corpus table."
                 )
             wanted, sentence = itemgetter(*map(header.index, COLUMNS)), header.index("sentence")
-            for number, line in enumerate(lines, 2):
+            numbered = enumerate(lines, 2)
+            for number, line in numbered:
                 if line.isspace():
                     continue
                 cells = line.split("\t")
+                while len(cells) == sentence + 1 < len(header) and (rest := next(numbered, None)):
+                    cells[-1:] = f"{cells[-1].rstrip()} {rest[1]}".split("\t")
                 if (extra := len(cells) - len(header)) > 0:
                     parts = slice(sentence, sentence + extra + 1)
                     cells[parts] = [" ".join(cells[parts])]
                 elif extra:
                     cells += [""] * -extra
-                yield number, map(str.strip, wanted(cells))
+                yield number, map(unquoted if '"' in line else str.strip, wanted(cells))
     except UnicodeDecodeError:
         raise VoxageError(
             f"{table} is not in UTF-8. Use the release's own table, or else --corpus table."
         ) from None
+
+
+def unquoted(cell: str) -> str:
+    """Later releases and spreadsheets quote some cells, as CSV does."""
+    quoted = QUOTED.fullmatch(cell := cell.strip())
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def stem(file_name: str) -> str:

@@ -201,3 +201,13 @@ def test_a_null_age_survives_loading_and_the_resolved_file(tmp_path):
     assert config.data.table.ages == {"teens": None, "twenties": 25, "unknown": None}
     path.write_text(config.model_dump_json())
     assert load_config([path], []) == config
+
+
+def test_a_file_anywhere_extends_the_recipes_configs(write, tmp_path, monkeypatch):
+    (tmp_path / "recipe/conf").mkdir(parents=True)
+    write("seed: 5\n", "recipe/conf/best.yaml")
+    mine = write("extends: [best.yaml]\nfolds: 3\n")
+    expected = {"seed": 5, "folds": 3}
+    assert flatten(read_layers([mine], search=[tmp_path / "recipe/conf"])) == expected
+    monkeypatch.setenv("VOXAGE_RECIPE", str(tmp_path / "recipe"))
+    assert flatten(read_layers([mine])) == expected

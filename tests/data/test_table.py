@@ -114,6 +114,7 @@ A, B = FILES[:2]
         (f"{HEADER},channel\n{A},a,7,1", ["from 0 or from 1"]),
         (f"{HEADER},start,end\n{A},a,7,3,2", ["not a stretch of time"]),
         (f"{HEADER},start,dur\n{A},a,7,3,0", ["start '3' with dur '0' is not a stretch"]),
+        (f'{HEADER},start,end\n{A},a,7,0.5,"1,250"', ["end '1,250' may have a thousands"]),
         (f"{HEADER},start\n{A},a,7,soon", ["start 'soon' is not in seconds"]),
         (f"{HEADER},start_time\n{A},a,7,09:30", ["'start_time' may hold times of day"]),
         (f"{HEADER},Start,End\n{A},a,7,14:05:10,14:20:00", ["'Start' may hold times of day"]),

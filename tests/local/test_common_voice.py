@@ -29,7 +29,10 @@ def labels(corpus):
 
 
 def test_releases_and_locales_share_their_speakers(tmp_path):
-    early = [("a", "en1", "teens", "male"), ("b", "en2", "fourties", "other", "a\ttab")]
+    early = [
+        ("a", "en1", "teens", "male"),
+        ("b", "en2", "fourties", "other", '"a\t""tab""\nand a line"'),
+    ]
     early += [("c", "en3", "", ""), ("c", "gone", "sixties", ""), ("d", "en4", "fifties", "male")]
     late = [("new_a", "en1", "teens", ""), ("new_a", "en5", "twenties", "male_masculine")]
     locale(tmp_path / "6.1/en", EARLY, early)
@@ -45,7 +48,7 @@ def test_releases_and_locales_share_their_speakers(tmp_path):
         ("en5", "a", (20, 30), "m"),
         ("fr1", "d", (50, 60), None),
     ]
-    assert {u.text for u in corpus.utterances} == {'"Well, she said', "a tab"}
+    assert {u.text for u in corpus.utterances} == {'"Well, she said', 'a "tab" and a line'}
     assert +corpus.dropped == {
         "rows with no age": 1,
         "rows with no recording": 1,

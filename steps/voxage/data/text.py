@@ -1,18 +1,21 @@
 """Text files, in the encodings that editors and spreadsheets save."""
 
-import math
 from pathlib import Path
-
-from charset_normalizer import from_path
 
 from voxage.base.errors import VoxageError
 
-# Best first. Ids and paths are not prose, so the library's ranking by language would misread them.
-ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+# For a file with no byte-order mark. Ids and paths are not prose, so a guess by language misreads.
+ENCODINGS = ["utf-8", "cp1252"]
 
 
 def read_text(path: Path) -> str:
-    readings = from_path(path, steps=1, threshold=math.inf, cp_isolation=ENCODINGS)
-    if not readings:
+    from bs4 import UnicodeDammit
+
+    if not (data := path.read_bytes()):
+        return ""
+    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
+    if decoded.contains_replacement_characters or not str(decoded.original_encoding).startswith(
+        ("utf-", "cp1252")
+    ):
         raise VoxageError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
+    return decoded.unicode_markup or ""

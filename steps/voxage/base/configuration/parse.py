@@ -43,7 +43,7 @@ def dump_yaml(values: Any) -> str:
     return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
-def _scalar(text: str) -> Any:
+def parse_scalar(text: str) -> Any:
     if not text:
         return {}
     if INTEGER.fullmatch(text):
@@ -73,7 +73,7 @@ class _Reader:
         if self.count > MAX_VALUES or len(path) > MAX_DEPTH:
             raise VoxageError(f"{self.origin}: is too large or nested too deeply to be settings.")
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else _scalar(node.value)
+            return node.value if node.style else parse_scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self.read(item, (*path, index)) for index, item in enumerate(node.value)]
         return self._read_mapping(node, path)
@@ -101,7 +101,7 @@ class _Reader:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.Node:
-        style = None if _scalar(text) == text and text.isprintable() else '"'
+        style = None if parse_scalar(text) == text and text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def represent_row(self, items: list[Any]) -> yaml.Node:

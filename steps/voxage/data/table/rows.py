@@ -39,9 +39,8 @@ def read_unlabelled_table(path: Path, settings: DataSettings) -> tuple[list[Utte
     reader = _TableReader(path, settings, need_ages=False)
     corpus = reader.read()
     notes = [note for note in corpus.notes if reader.sheet.unread or note != reader.columns_note]
-    return corpus.utterances, notes + [
-        f"Left out {n} {what}." for what, n in (+corpus.dropped).items()
-    ]
+    notes += [f"Left out {count} {reason}." for reason, count in (+corpus.dropped).items()]
+    return corpus.utterances, notes
 
 
 def read_table_corpus(path: Path, settings: DataSettings) -> Corpus:
@@ -83,7 +82,10 @@ class _TableReader:
             raise VoxageError(f"{self.path} has a header but no rows. Add one for each recording.")
         if self.need_ages and self.rows:
             self._check_columns()
-        self._check_starts()
+        for problem in spans.ambiguities(
+            self.rows.values(), self.headers, self.settings.table.columns
+        ):
+            self.problems[problem] = []
         utterances = {n: u for n, row in self.rows.items() if (u := self._utterance(n, row))}
         if self.need_ages:
             self._check_speakers(utterances)
@@ -131,12 +133,6 @@ class _TableReader:
         for column, name in self.settings.table.columns.items():
             if name and not any(column in sheet.columns for sheet in sheets):
                 raise no_such_column(self.path, column, self.settings.table, self.sheet.header)
-
-    def _check_starts(self) -> None:
-        if "start" not in self.filled or "start" in self.settings.table.columns:
-            return
-        if problem := spans.time_of_day_problem(self.rows.values(), self.headers["start"]):
-            self.problems[problem] = []
 
     def _check_columns(self) -> None:
         if not gives_ages(self.filled):

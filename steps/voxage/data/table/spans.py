@@ -23,6 +23,7 @@ _WITH_UNITS = re.compile(
     rf"(?:(?P<clock>(?:\d+:){{1,2}}{_NUMBER})(?: ?s)?)?"
 )
 _MAYBE_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?|(0\d)[0-5]\d")
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _DATE_OR_TIME_OF_DAY = re.compile(
     r"\d+([-/.])\d+\1\d+(?:[ t,].*)?|[\d:.]+ ?(?:[ap]\.?m\.?|uhr)", re.IGNORECASE
 )
@@ -39,7 +40,29 @@ def unrelated_columns(rows: Collection[Row], named: Collection[Column]) -> list[
     return [] if "duration" in named or (has_starts and not has_all_ends) else ["duration"]
 
 
-def time_of_day_problem(rows: Collection[Row], header: str) -> str | None:
+def ambiguities(
+    rows: Collection[Row], headers: Mapping[Column, str], named: Collection[Column]
+) -> list[str]:
+    """What leaves a table's times open to two readings. To name the start column confirms it."""
+    problems = [_thousands_problem(rows, headers)]
+    if "start" in headers and "start" not in named:
+        problems.append(_time_of_day_problem(rows, headers["start"]))
+    return list(filter(None, problems))
+
+
+def _thousands_problem(rows: Collection[Row], headers: Mapping[Column, str]) -> str | None:
+    """1,250 is a decimal, unless it stands beside decimal points or counts milliseconds."""
+    cells = [(c, row[c]) for c in TIME_COLUMNS if c in headers for row in rows]
+    has_points = any("." in cell for _, cell in cells)
+    for column, cell in cells:
+        if _MAYBE_THOUSANDS.fullmatch(cell) and (
+            has_points or header_unit(headers[column]) == 1e-3
+        ):
+            return f"{headers[column]} '{cell}' may have a thousands separator; save it without one"
+    return None
+
+
+def _time_of_day_problem(rows: Collection[Row], header: str) -> str | None:
     """Ask about starts such as 09:30, unless a file has several, which only segments can have."""
     starts = {(row["file"], cell) for row in rows if (cell := value(row, "start"))}
     clocks = [match for _, cell in starts if (match := _MAYBE_TIME_OF_DAY.fullmatch(cell))]
