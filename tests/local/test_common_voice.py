@@ -31,9 +31,13 @@ def labels(corpus):
 def test_releases_and_locales_share_their_speakers(tmp_path):
     early = [
         ("a", "en1", "teens", "male"),
-        ("b", "en2", "fourties", "other", '"a\t""tab""\nand a line"'),
+        ("b", "en2", "fourties", "other", '"a\t""tab"""'),
     ]
-    early += [("c", "en3", "", ""), ("c", "gone", "sixties", ""), ("d", "en4", "fifties", "male")]
+    early += [
+        ("c", "en3", "", ""),
+        ("c", "gone", "sixties", ""),
+        ("d", "en4", "fifties", "male", "a\nb"),
+    ]
     late = [("new_a", "en1", "teens", ""), ("new_a", "en5", "twenties", "male_masculine")]
     locale(tmp_path / "6.1/en", EARLY, early)
     locale(tmp_path / "7.0/en", LATE, late)
@@ -48,7 +52,7 @@ def test_releases_and_locales_share_their_speakers(tmp_path):
         ("en5", "a", (20, 30), "m"),
         ("fr1", "d", (50, 60), None),
     ]
-    assert {u.text for u in corpus.utterances} == {'"Well, she said', 'a "tab" and a line'}
+    assert {u.text for u in corpus.utterances} == {'"Well, she said', 'a "tab"', "a b"}
     assert +corpus.dropped == {
         "rows with no age": 1,
         "rows with no recording": 1,
