@@ -10,6 +10,7 @@ from typing import Any
 
 import entrypoints
 
+from voxage.base.configuration.arguments import typed_arguments
 from voxage.base.errors import VoxageError, listing, suggestion
 from voxage.plugins.discovery import Kind as Kind
 from voxage.plugins.discovery import Plugin, installed_plugins
@@ -76,8 +77,9 @@ def build_plugin(kind: Kind, name: str, params: Mapping[str, Any], *, seed: int)
     if unknown:
         raise VoxageError(listing(f"the {kind} '{name}' has no such parameter:", unknown))
     seeded = {"random_state": seed} if "random_state" in known else {}
+    plugin_class = load_plugin(kind, name)
     try:
-        return load_plugin(kind, name)(**{**seeded, **params})
+        return plugin_class(**seeded | typed_arguments(plugin_class, params))
     except (TypeError, ValueError) as error:
         raise VoxageError(f"cannot make the {kind} '{name}': {error}") from error
 
