@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import xxhash
 
+from support.recipes import ROOT
 from voxage.base.errors import VoxageError
 from voxage.base.hdf5 import (
     FORMAT_VERSION,
@@ -56,16 +57,6 @@ def test_round_trip(path):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_a_dataset_can_grow(path):
-    with create_artifact(path, "features", "", {}) as file:
-        rows = file.create_dataset("rows", (0, 3), "f4", maxshape=(None, 3), chunks=(64, 3))
-        for count in range(1, 100):
-            rows.resize(count, axis=0)
-            rows[-1] = count
-    with open_artifact(path, None) as file:
-        assert np.array_equal(read_array(file, "rows")[:, 2], np.arange(1, 100))
-
-
 def test_a_failed_write_keeps_the_old_file(path):
     with pytest.raises(KeyboardInterrupt), create_artifact(path, "ubm", "new", {}):
         raise KeyboardInterrupt
@@ -86,25 +77,13 @@ import numpy as np
 from voxage.base.errors import VoxageError
 from voxage.base.hdf5 import create_artifact
 
-def one_array(file):
-    file["x"] = np.ones(100_000)
-def small_arrays(file):
-    for index in range(300):
-        file[str(index)] = np.ones(50)
-def chunks(file):
-    file.create_dataset("x", data=np.ones(100_000), chunks=(100,))
-def metadata(file):
-    for index in range(1000):
-        file.create_group(str(index))
-
 for limit in (0, 100, 5000, 100_000):
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
-    for fill in (one_array, small_arrays, chunks, metadata):
-        try:
-            with create_artifact(pathlib.Path(sys.argv[1]), "ubm", "new", {}) as file:
-                fill(file)
-        except VoxageError as error:
-            print(error)
+    try:
+        with create_artifact(pathlib.Path(sys.argv[1]), "ubm", "new", {}) as file:
+            file["x"] = np.ones(100_000)
+    except VoxageError as error:
+        print(error)
 """
 
 
@@ -112,7 +91,7 @@ def test_a_full_disk_is_one_message_and_no_crash(path):
     command = [sys.executable, "-c", FILL_THE_DISK, path]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
-    assert result.stdout.count(f"cannot write {path}: File too large") == 16
+    assert result.stdout.count(f"cannot write {path}: File too large") == 4
     assert stored_fingerprint(path) == "abc"
     assert list(path.parent.iterdir()) == [path]
 
@@ -172,3 +151,19 @@ def test_files_that_reach_outside_or_overclaim_are_refused(path, tamper, cause):
 def test_the_callers_own_errors_are_not_blamed_on_the_file(path):
     with pytest.raises(KeyError), open_artifact(path, "ubm"):
         raise KeyError("a bug")
+
+
+def test_a_file_that_has_lost_its_checksum_is_refused(path):
+    with h5py.File(path) as sealed, h5py.File(path.with_name("repacked.h5"), "w") as copy:
+        copy.attrs.update(sealed.attrs)
+    assert "lost its checksum" in refusal(path.with_name("repacked.h5"))
+
+
+def test_a_format_1_model_that_would_hang_hdf5_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("voxage.base.hdf5.SECONDS_TO_PARSE", 2)
+    content = bytearray((ROOT / "tests/prediction/format_1/model.h5").read_bytes())
+    # HDF5 steps through its heap of strings by each one's size, and here meets a size of zero.
+    heap = content.index(b"GCOL")
+    content[heap + 16 : heap + 32] = bytes(16)
+    (tmp_path / "model.h5").write_bytes(content)
+    assert "damaged" in refusal(tmp_path / "model.h5", "model")

@@ -1,10 +1,13 @@
 """Write, then rename: a reader sees the old file or the whole new one, never a part."""
 
+import errno
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from voxage.base.errors import VoxageError
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -20,6 +23,11 @@ def replacing(path: Path) -> Iterator[Path]:
         with partial.open("rb") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        advice = "Free some space and run again."
+        raise VoxageError(f"cannot write {path}: {error.strerror}. {advice}") from None
     finally:
         partial.unlink(missing_ok=True)
 

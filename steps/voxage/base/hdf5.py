@@ -19,6 +19,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+import xxhash
 
 from voxage.base.atomic import replacing
 from voxage.base.console import say
@@ -41,64 +42,22 @@ with h5py.File(sys.argv[1], locking=False) as file:
 """
 
 
-class _Sink(io.FileIO):
-    """A file that keeps its first write error, and ignores all writes after it.
-
-    HDF5 cannot close a file that refuses writes, and crashes on it when the process exits.
-    """
-
-    error: OSError | None = None
-    closing = False
-
-    def write(self, data: Any) -> int:
-        rest = memoryview(data)
-        with self._recording_failure():
-            while rest and not self.error:
-                rest = rest[super().write(rest) :]
-        return len(data)
-
-    def truncate(self, size: int | None = None) -> int:
-        with self._recording_failure():
-            super().truncate(size)
-        return size or 0
-
-    @contextmanager
-    def _recording_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            self.error = self.error or error
-            if not self.closing:
-                raise
-
-
 @contextmanager
 def create_artifact(
     path: Path, kind: str, fingerprint: str, settings: dict[str, Any]
 ) -> Iterator[h5py.File]:
     """Yield an empty artifact, which takes the place of `path` if the block succeeds."""
+    # It is built in memory, since HDF5 crashes on a file that a full disk keeps it from closing.
+    image = io.BytesIO()
+    with h5py.File(image, "w", libver=LAYOUT, userblock_size=SEAL_BYTES) as file:
+        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, kind=kind)
+        file.attrs.update(fingerprint=fingerprint, settings=json.dumps(settings))
+        yield file
+    content = image.getbuffer()
+    content[:SEAL_BYTES] = _seal(xxhash.xxh3_128_hexdigest(content[SEAL_BYTES:]))
     set_aside_if_damaged(path)
-    with replacing(path) as partial, _Sink(partial, "w+") as sink:
-        # With no chunk cache, data is written in the caller's statement and not in a destructor.
-        file = h5py.File(sink, "w", libver=LAYOUT, rdcc_nbytes=0, userblock_size=SEAL_BYTES)
-        try:
-            file.attrs.update(
-                format=FORMAT,
-                format_version=FORMAT_VERSION,
-                kind=kind,
-                fingerprint=fingerprint,
-                settings=json.dumps(settings),
-            )
-            yield file
-        finally:
-            sink.closing = True
-            file.close()
-            sink.seek(0)
-            sink.write(_seal(partial))
-            if sink.error:
-                raise VoxageError(
-                    f"cannot write {path}: {sink.error.strerror}. Free some space and run again."
-                ) from None
+    with replacing(path) as partial:
+        partial.write_bytes(content)
 
 
 @contextmanager
@@ -163,8 +122,8 @@ def damaged(path: Path | str, cause: str) -> StaleError:
     return StaleError(f"{path} is damaged or incomplete: {cause}", remedy)
 
 
-def _seal(path: Path) -> bytes:
-    return (SEAL_START + file_digest(path, SEAL_BYTES).encode() + b"\n").ljust(SEAL_BYTES, b"\0")
+def _seal(digest: str) -> bytes:
+    return (SEAL_START + digest.encode() + b"\n").ljust(SEAL_BYTES, b"\0")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -176,7 +135,7 @@ def _verify(path: Path, *identity: object) -> bool:
         return False
     if not start.startswith(SEAL_START):
         raise VoxageError(f"{path} is not a voxage file, or its start is damaged.")
-    if start != _seal(path):
+    if start != _seal(file_digest(path, SEAL_BYTES)):
         raise damaged(path, "its checksum does not match")
     return True
 
