@@ -45,6 +45,7 @@ def test_a_truncated_shard_is_refused_by_name(tmp_path):
 def test_a_key_changes_with_the_file_also_when_a_command_reads_it(tmp_path):
     path = tmp_path / "a b.wav"
     sources = [Source(str(path)), Source(f"cat '{path}'|sox - -t wav -", is_command=True)]
+    sources.append(Source(f"{path}:0"))
     path.write_bytes(b"one")
     before = source_keys(sources)
     assert source_keys(sources) == before

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
+from support.shorten import encode
 from voxage.data.voices import make_voice, speak
 
 RATE = 8000
@@ -55,7 +56,7 @@ def converse(callers, seconds):
 def write_sphere(path, samples, *, shorten=False):
     """Write (n, channels) int16 samples as mu-law, or as PCM compressed by shorten."""
     if shorten:
-        coding, width, order, body = "pcm,embedded-shorten-v2.00", 2, "01", _shorten(samples)
+        coding, width, order, body = "pcm,embedded-shorten-v2.00", 2, "01", encode(samples)
     else:
         raw = io.BytesIO()
         soundfile.write(raw, samples, RATE, "ULAW", format="RAW")
@@ -66,28 +67,6 @@ def write_sphere(path, samples, *, shorten=False):
         f"sample_rate -i {RATE}\nsample_coding -s{len(coding)} {coding}\nend_head\n"
     )
     _write(path, header.ljust(1024).encode() + body)
-
-
-def _shorten(samples, block=256, residual_bits=10):
-    """The simplest valid stream: Rice codes of first differences (Robinson 1994)."""
-
-    def rice(number, bits):
-        return "0" * (number >> bits) + f"{1 << bits | number & ((1 << bits) - 1):b}"
-
-    def long(number):
-        return rice(number.bit_length(), 2) + rice(number, number.bit_length())
-
-    padded = np.pad(samples.astype(int), ((0, -len(samples) % block), (0, 0)))
-    steps = np.diff(padded, axis=0, prepend=0)
-    folded = np.where(steps < 0, -2 * steps - 1, 2 * steps)
-    codes = [long(field) for field in (5, samples.shape[1], block, 0, 0, 0)]
-    for first in range(0, len(folded), block):
-        for channel in folded[first : first + block].T.tolist():
-            codes += [rice(1, 2), rice(residual_bits, 3)]
-            codes += [rice(step, residual_bits + 1) for step in channel]
-    bits = "".join(codes) + rice(4, 2)
-    bits += "0" * (-len(bits) % 32)
-    return b"ajkg\x02" + int(bits, 2).to_bytes(len(bits) // 8)
 
 
 def write_fisher(root, calls, *, first_call=1, part=1, transcripts=True, shorten=False, seconds=1):

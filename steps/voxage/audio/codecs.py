@@ -6,17 +6,13 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from voxage.audio.degradation import Codec
+from voxage.audio.degradation import TELEPHONE_CODECS, Codec
 from voxage.audio.recording import TELEPHONE_RATE
 
-# Each codec's rates, and how libsndfile writes it. A level of 1 is the lowest bit rate.
-_CODECS: dict[Codec, tuple[tuple[int, ...], dict[str, Any]]] = {
-    "mulaw": ((TELEPHONE_RATE,), {"format": "WAV", "subtype": "ULAW"}),
-    "gsm": ((TELEPHONE_RATE,), {"format": "WAV", "subtype": "GSM610"}),
-    "adpcm": ((8000, 16000, 48000), {"format": "WAV", "subtype": "IMA_ADPCM"}),
-    "mp3": ((8000, 16000, 48000), {"format": "MP3", "compression_level": 0.8}),
-    "opus": ((8000, 16000, 48000), {"format": "OGG", "subtype": "OPUS", "compression_level": 0.96}),
-}
+_WAV_SUBTYPES = {"mulaw": "ULAW", "gsm": "GSM610", "adpcm": "IMA_ADPCM"}
+# The container, the encoder, its fastest level and the bit rate, as in a voice message.
+_FFMPEG_CODECS = {"mp3": ("mp3", "mp3", "7", 24000), "opus": ("ogg", "libopus", "0", 16000)}
+_WIDE_RATES = (8000, 16000, 48000)
 PEAK = 0.5  # leaves room for the overshoot of resampling and coding
 
 
@@ -25,15 +21,31 @@ def through_codec(samples: np.ndarray, rate: int, codec: Codec) -> np.ndarray:
     peak = float(np.abs(samples).max())
     if not peak:
         return samples
-    rates, options = _CODECS[codec]
+    rates = (TELEPHONE_RATE,) if codec in TELEPHONE_CODECS else _WIDE_RATES
     codec_rate = next((each for each in rates if each >= rate), rates[-1])
     # Some silence after the end lets out what the resampler and the codec hold back.
     padded = np.pad(samples * (PEAK / peak), (0, rate // 20))
-    coded = io.BytesIO()
-    soundfile.write(coded, _resample(padded, rate, codec_rate), codec_rate, **options)
-    coded.seek(0)
-    decoded, _ = soundfile.read(coded, dtype="float32")
+    coded = _encode(_resample(padded, rate, codec_rate), codec_rate, codec)
+    decoded, _ = soundfile.read(io.BytesIO(coded), dtype="float32")
     return _resample(decoded, codec_rate, rate)[: len(samples)] * (peak / PEAK)
+
+
+def _encode(samples: np.ndarray, rate: int, codec: Codec) -> bytes:
+    coded = io.BytesIO()
+    if codec in _WAV_SUBTYPES:
+        soundfile.write(coded, samples, rate, _WAV_SUBTYPES[codec], format="WAV")
+        return coded.getvalue()
+
+    import av
+
+    container, encoder, level, bit_rate = _FFMPEG_CODECS[codec]
+    frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+    frame.sample_rate, frame.pts = rate, 0
+    with av.open(coded, "w", container) as output:
+        options = {"compression_level": level, "b": str(bit_rate)}
+        stream: Any = output.add_stream(encoder, rate, layout="mono", options=options)
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    return coded.getvalue()
 
 
 def _resample(samples: np.ndarray, rate: int, new_rate: int) -> np.ndarray:

@@ -16,6 +16,7 @@ Noise = Literal["white", "pink", "brown", "blue", "shaped", "babble", "hum"]
 Room = Literal["furnished", "diffuse"]
 Codec = Literal["mulaw", "gsm", "adpcm", "mp3", "opus"]
 
+TELEPHONE_CODECS = ("mulaw", "gsm")
 MAX_ECHO_SECONDS = 2.0
 
 _Choice = TypeVar("_Choice")
@@ -65,7 +66,7 @@ class Degradation(BaseModel, frozen=True, extra="forbid", defer_build=True):
 
     @property
     def is_narrowband(self) -> bool:
-        return self.band is not None or self.codec in ("mulaw", "gsm")
+        return self.band is not None or self.codec in TELEPHONE_CODECS
 
 
 # Training never draws pink noise or a diffuse room, so that these test what it has not heard.
@@ -125,7 +126,7 @@ def draw_degradation(
                 fields["noise"] = any_of(_TRAINING_NOISES)
             fields["snr"] = round(rng.uniform(*_SNR_RANGE), 1)
         if telephone and rng.random() < _TELEPHONE_SHARE:
-            fields |= {"band": "telephone", "codec": any_of(("mulaw", "gsm"))}
+            fields |= {"band": "telephone", "codec": any_of(TELEPHONE_CODECS)}
         elif rng.random() < _CODEC_SHARE:
             fields["codec"] = any_of(("mp3", "opus", "adpcm"))
     return str(Degradation.model_validate({"seed": int(rng.integers(1 << 32))} | fields))

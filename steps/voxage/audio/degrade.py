@@ -104,7 +104,8 @@ def _impulse_response(plan: Degradation, rate: int, rng: np.random.Generator) ->
         response = make_impulse_response(plan.room, plan.rt60, rate, rng)
     else:
         return None
-    return (response / np.linalg.norm(response)).astype(np.float32)
+    # np.linalg.norm would wake the threads of BLAS, which then spin for longer than the echo takes.
+    return (response / np.sqrt(np.square(response).sum())).astype(np.float32)
 
 
 def _noise(

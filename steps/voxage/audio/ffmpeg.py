@@ -26,6 +26,7 @@ _FORMATS = (
 # For these, FFmpeg may only have divided the file's size by a bit rate.
 _ESTIMATED_LENGTH = ("mp3", "aac", "ac3", "eac3", "amr", "wav")
 _LONGEST_PACKET_SECONDS = 1
+_GATHERED_SAMPLES = 1 << 16
 
 
 def decode_with_ffmpeg(
@@ -70,7 +71,7 @@ class _Track:
 
     def __init__(self, container: InputContainer, stream: AudioStream) -> None:
         self._container, self._stream = container, stream
-        self._lost_seconds = self.held_seconds = 0.0
+        self._latest_time = self._lost_seconds = self.held_seconds = 0.0
         self._decoded_bytes = 0
 
     def decode(self, stack: ExitStack, form: tuple[int, int] | None) -> SoundFile:
@@ -79,9 +80,10 @@ class _Track:
             raise AudioError("it holds no samples; record or copy it again")
         rate, channels = form or (first.sample_rate, first.layout.nb_channels)
         check_limits(1, rate, channels)
+        start = self._latest_time
         sound = decoded(_as_pcm(chain([first], frames), rate, channels), rate, channels, stack)
         # Timestamps reach further than samples do where a call's recorder left the pauses out.
-        reached = (self._last.time or 0) - (first.time or 0)
+        reached = self._latest_time - start
         self.held_seconds = max(sound.frames / rate, reached) - self._lost_seconds
         return sound
 
@@ -122,7 +124,7 @@ class _Track:
                 while gap > 0:
                     yield _silence_like(frame, min(gap, _LONGEST_PACKET_SECONDS))
                     gap = max(gap - _LONGEST_PACKET_SECONDS, 0)
-                self._last = frame
+                self._latest_time = frame.time or self._latest_time
                 yield frame
 
 
@@ -136,8 +138,22 @@ def _as_pcm(frames: Iterator[AudioFrame], rate: int, channels: int) -> Iterator[
     for (*_, own_channels), alike in groupby(frames, form):
         layout = None if own_channels == channels else f"{channels}c"
         to_pcm = av.AudioResampler("s16", layout, rate)
-        for frame in chain.from_iterable(map(to_pcm.resample, chain(alike, [None]))):
+        for frame in chain.from_iterable(map(to_pcm.resample, chain(_gathered(alike), [None]))):
             yield frame.to_ndarray().reshape(-1, channels)
+
+
+def _gathered(frames: Iterator[AudioFrame]) -> Iterator[AudioFrame]:
+    """Join frames into long ones. Converting a frame of 24 ms costs more than decoding it."""
+    import av
+
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # The queue would refuse a gap.
+        queue.write(frame)
+        if queue.samples >= _GATHERED_SAMPLES and (long := queue.read()):
+            yield long
+    if rest := queue.read():
+        yield rest
 
 
 def _silence_like(frame: AudioFrame, seconds: float) -> AudioFrame:
@@ -145,7 +161,7 @@ def _silence_like(frame: AudioFrame, seconds: float) -> AudioFrame:
 
     samples = max(round(seconds * frame.sample_rate), 1)
     silence = av.AudioFrame(frame.format.name, frame.layout.name, samples)
-    silence.sample_rate = frame.sample_rate
+    silence.sample_rate, silence.time_base = frame.sample_rate, frame.time_base
     for plane in silence.planes:
         plane.update(bytes(plane.buffer_size))
     return silence

@@ -20,7 +20,7 @@ def make_impulse_response(
     else:
         response = _furnished_tail(seconds, rt60, rate, rng)
         direct_decibels = rng.uniform(*FURNISHED_DIRECT_DB)
-    response[0] = np.linalg.norm(response[1:]) * 10 ** (direct_decibels / 20)
+    response[0] = np.sqrt(np.square(response[1:]).sum()) * 10 ** (direct_decibels / 20)
     return response
 
 

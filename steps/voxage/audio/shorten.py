@@ -23,9 +23,10 @@ from voxage.base.lanes import intrinsic
 MAGIC, VERSIONS = b"ajkg", (1, 2)
 PCM_TYPES, MU_LAW_TYPE = (3, 5), 8
 DIFF0, DIFF1, DIFF2, DIFF3, QUIT, BLOCK_SIZE, BIT_SHIFT, QLPC, ZERO, VERBATIM = range(10)
-# How many low bits each kind of number has in its Rice code.
-COMMAND_BITS, ENERGY_BITS, LENGTH_BITS, SHIFT_BITS, ORDER_BITS = 2, 3, 2, 2, 2
-COEFFICIENT_BITS, VERBATIM_COUNT_BITS, VERBATIM_BYTE_BITS = 5, 5, 8
+# The low bits in each kind of Rice code. Numba would compile its reader anew for each plain int.
+COMMAND_BITS = LENGTH_BITS = SHIFT_BITS = ORDER_BITS = np.int64(2)
+ENERGY_BITS, COEFFICIENT_BITS = np.int64(3), np.int64(5)
+VERBATIM_COUNT_BITS, VERBATIM_BYTE_BITS = np.int64(5), np.int64(8)
 COEFFICIENT_FRACTION_BITS = 5
 
 # Far beyond what encoders write: blocks of 256, orders up to 32, and the mean of 4 blocks.
@@ -60,9 +61,8 @@ def decode_shorten(file: IO[bytes], start: int, frames: int, channels: int) -> I
     words, bits = _load(file, start)
     state = _read_header(words, opening[-1], channels)
     while frames > 0:
-        output = np.empty(
-            (min(frames, OUTPUT_SAMPLES // channels) + MAX_ROUND_SAMPLES, channels), np.int16
-        )
+        room = min(frames, OUTPUT_SAMPLES // channels) + MAX_ROUND_SAMPLES // channels
+        output = np.empty((room, channels), np.int16)
         status, count = _decode(words, bits, state, output)
         position = int(state.counters[_POSITION])
         is_cut = position > bits and bits < 8 * INPUT_BYTES

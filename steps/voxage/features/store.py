@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxage.audio.source import Source
+from voxage.audio.source import Source, split_offset
 from voxage.base.fingerprint import fingerprint
 from voxage.base.hdf5 import create_artifact, open_artifact, read_array
 from voxage.base.values import read_value, write_value
@@ -57,7 +57,8 @@ def source_keys(sources: Iterable[Source]) -> dict[Source, str]:
 def file_stamps(source: Source) -> list[tuple[int, int]]:
     """The size and modification time of a source's file, or of the files that its command names."""
     stamps = []
-    for name in _words(source.location) if source.is_command else [source.location]:
+    names = _words(source.location) if source.is_command else split_offset(source.location)[:1]
+    for name in names:
         with suppress(OSError, ValueError):
             status = os.stat(name)  # noqa: PTH116 - there may be a million, and Path is slow
             if stat.S_ISREG(status.st_mode):
