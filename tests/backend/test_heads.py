@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from voxage.backend.heads import AgeHead, AgeScale, GroupHead
+from voxage.backend.heads import AgeScale, GroupHead
 
 
 @pytest.mark.parametrize("logarithmic", [False, True])
@@ -20,17 +20,6 @@ def test_calibration_undoes_a_pull_toward_the_mean():
     scale = AgeScale.fit(ages, logarithmic=False)
     shrunk = scale.targets(ages) / 2
     assert scale.calibrated(shrunk, ages).years(shrunk) == pytest.approx(ages)
-
-
-def test_intervals_cover_nine_in_ten_new_speakers():
-    rng = np.random.default_rng(0)
-    ages = rng.uniform(18, 80, 6000)
-    scale = AgeScale.fit(ages, logarithmic=False)
-    scores = scale.targets(ages * rng.lognormal(0, 0.15, len(ages)))
-    head = AgeHead.fit(scale, scores[:1000], ages[:1000], speakers=1000)
-    age, low, high = head.estimate(scores[1000:]).T
-    assert np.all((low <= age) & (age <= high))
-    assert np.mean((low <= ages[1000:]) & (ages[1000:] <= high)) == pytest.approx(0.9, abs=0.02)
 
 
 def test_group_probabilities_match_linear_discriminant_analysis():

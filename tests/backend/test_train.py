@@ -42,7 +42,7 @@ def test_a_back_end_matches_scikit_learn_on_the_raw_vectors(kernel):
     scaled, new_scaled = (vectors - mean) / length, (new.branches[0] - mean) / length
     regressor = SVR(**fixed, epsilon=0.1).fit(scaled, (ages - ages.mean()) / ages.std())
     expected = regressor.predict(new_scaled) * ages.std() + ages.mean()
-    assert found.ages[:, 0] == pytest.approx(expected.clip(ages.min(), ages.max()), abs=0.05)
+    assert found.regressor_ages == pytest.approx(expected.clip(ages.min(), ages.max()), abs=0.05)
     for group, members in enumerate([ages < 26, (ages >= 26) & (ages < 55), ages >= 55]):
         classifier = SVC(**fixed, class_weight="balanced").fit(scaled, members)
         expected = classifier.decision_function(new_scaled)
@@ -148,7 +148,7 @@ def test_a_thin_group_works(strategy, seniors):
     examples, labels = generated(80, 20)
     rows = (labels.ages < 55) | (np.cumsum(labels.ages >= 55) <= seniors)
     band = train(examples[rows], labels[rows], classifier={"strategy": strategy})[None]
-    assert estimate(band, examples).probabilities.sum(axis=1) == pytest.approx(1)
+    assert estimate(band, examples).classifier_probabilities.sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("sizes", [(3, 3, 1, 3, 4), (13, 12, 2, 12, 19)])
@@ -160,8 +160,8 @@ def test_thin_groups_give_no_confidence_on_pure_noise(sizes, seed):
     band = train(examples, labels, group_edges=[7, 8, 9, 11], classifier=classifier)[None]
     found = estimate(band, generated(100, 2000, seed + 9, signal=0)[0])
     largest_share = max(sizes) / sum(sizes)
-    assert found.probabilities.max(axis=1).mean() < largest_share + 0.1
-    assert found.groups.tolist() == found.scores.argmax(axis=1).tolist()
+    assert found.classifier_probabilities.max(axis=1).mean() < largest_share + 0.1
+    assert found.classifier_probabilities.argmax(axis=1).tolist() == found.scores.argmax(axis=1).tolist()
 
 
 def test_gender_is_used_when_given_and_inferred_when_not():
@@ -176,12 +176,12 @@ def test_gender_is_used_when_given_and_inferred_when_not():
 def test_short_speech_goes_to_the_short_band_and_gets_a_wider_interval():
     short = train(*generated(150, 20, signal=0.3, speech_seconds=2))[None]
     whole = train(*generated(150, 20, signal=2, speech_seconds=40))[None]
-    vector = np.zeros((2, 20), np.float32)
-    examples = Embeddings([vector], np.array([3.0, 25.0]), np.array([0.0, -30.0]))
-    found = System([short, whole]).estimate(examples, np.full(2, ""))
+    vector = np.zeros((3, 20), np.float32)
+    examples = Embeddings([vector], np.array([3.0, 25.0, 25.0]), np.array([0.0, 0.0, -30.0]))
+    found = System([short, whole]).estimate(examples, np.full(3, ""))
     widths = found.ages[:, 2] - found.ages[:, 1]
     assert widths[0] > 2 * widths[1]
-    assert found.unusual.tolist() == [False, True]
+    assert found.unusual.tolist() == [False, False, True]
 
 
 def test_fusion_keeps_equal_weights_without_clear_evidence():

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from voxage.backend.calibration import Calibration
+from voxage.backend.evidence import Evidence
 from voxage.backend.heads import AgeHead, GroupHead
 from voxage.backend.scorers import Scorer
 from voxage.base.records import stored
@@ -56,7 +58,8 @@ class Subsystem:
 class Backend:
     """The regression, if there is one, is problem 0. The group classifier has the rest.
 
-    `errors` and `chosen` hold each head's cross-validated error and tuned parameters.
+    `errors` and `chosen` hold each head's cross-validated error and tuned parameters. A
+    gender classifier, and a back end of format 1, has no `calibration`.
     """
 
     subsystems: list[Subsystem]
@@ -64,6 +67,7 @@ class Backend:
     group_head: GroupHead | None
     errors: dict[str, float]
     chosen: dict[str, dict[str, Any]]
+    calibration: Calibration | None = None
 
     def reduce(self, branches: Sequence[np.ndarray]) -> list[np.ndarray]:
         return [subsystem.join(branches) for subsystem in self.subsystems]
@@ -79,13 +83,27 @@ class Backend:
                 scores[:, scorer.columns] = scorer.scores(vectors)
         return scores
 
-    def estimate(self, branches: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
-        """`ages` (n, 3) from the age head; `scores` and `probabilities` from the group head."""
+    def estimate(
+        self, branches: Sequence[np.ndarray], evidence: Evidence | None = None
+    ) -> dict[str, np.ndarray]:
+        """The fields of `Estimates` that the heads give, and the distribution's `bins`."""
         raw = self.score(self.reduce(branches))
         found = {}
         if self.age_head is not None:
             found["ages"] = self.age_head.estimate(raw[:, 0])
-            raw = raw[:, 1:]
+            found["regressor_ages"] = found["ages"][:, 0]
         if self.group_head is not None:
-            found["scores"], found["probabilities"] = self.group_head.estimate(raw)
+            estimated = self.group_head.estimate(raw[:, self.age_head is not None :])
+            found["scores"], found["classifier_probabilities"] = estimated
+        if self.calibration is not None and evidence is not None:
+            distribution = self.calibration.distribution(self.age_scores(raw), evidence)
+            found["ages"], found["bins"] = distribution.summary(), distribution.probabilities
+            found["misfit"] = evidence.misfit
         return found
+
+    def age_scores(self, raw: np.ndarray) -> np.ndarray:
+        """What is calibrated (n,): the regressor's score, or else the expected group's number."""
+        if self.age_head is not None or self.group_head is None:
+            return raw[:, 0]
+        probabilities = self.group_head.estimate(raw)[1]
+        return probabilities @ np.arange(probabilities.shape[1])

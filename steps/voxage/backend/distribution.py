@@ -14,7 +14,8 @@ COVERAGE = 0.9
 class AgeDistribution:
     """`probabilities` (..., k) of the bins between `edges` (k + 1,), in years.
 
-    Within a bin, every age is equally likely. Leading axes count examples, and indexing picks some.
+    Within a bin, every age is equally likely; a bin of no width holds a single age. Leading axes
+    count examples, and indexing picks some.
     With `whole_years`, ages are on the scale of labels in completed years: 7 spans 6.5 to 7.5.
     """
 
@@ -27,7 +28,8 @@ class AgeDistribution:
 
     def below(self, ages: ArrayLike) -> np.ndarray:
         """The probability (..., m) of being under each of m ages, or (...) for one age."""
-        shares = (np.asarray(ages)[..., None] - self.edges[:-1]) / np.diff(self.edges)
+        widths = np.maximum(np.diff(self.edges), 1e-9)
+        shares = (np.asarray(ages)[..., None] - self.edges[:-1]) / widths
         return np.clip(self.probabilities @ np.clip(shares, 0, 1).T, 0, 1)
 
     def under(self, age: float) -> np.ndarray:

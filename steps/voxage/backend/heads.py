@@ -1,4 +1,4 @@
-"""Heads: they turn raw scores into an age with its interval, or into group probabilities."""
+"""Heads: they turn raw scores into an age or into group probabilities, as in the papers."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,7 +7,6 @@ import numpy as np
 
 from voxage.base.records import stored
 
-COVERAGE = 0.9
 # Keeps ratios and logarithms of ages finite for infants.
 AGE_OFFSET = 1.0
 SLOPES = np.linspace(0.5, 3, 51)
@@ -62,19 +61,11 @@ class AgeScale:
 @stored("age_head", format_1="AgeHead")
 @dataclass(frozen=True)
 class AgeHead:
-    """An age and its 90% interval. Errors grow with age, so the interval's ends are ratios."""
+    """The regressor's age. In format 1, ratios to it gave the ends of the 90% interval."""
 
     scale: AgeScale
-    low_ratio: float
-    high_ratio: float
-
-    @classmethod
-    def fit(cls, scale: AgeScale, held_out: np.ndarray, ages: np.ndarray, speakers: int) -> Self:
-        """Take the ratios from out-of-fold scores, with a conformal allowance for few speakers."""
-        ratios = (ages + AGE_OFFSET) / (scale.years(held_out) + AGE_OFFSET)
-        upper = min(1.0, (1 + COVERAGE) / 2 * (speakers + 1) / speakers)
-        low, high = np.quantile(ratios, [1 - upper, upper])
-        return cls(scale, min(float(low), 1.0), max(float(high), 1.0))
+    low_ratio: float = 1.0
+    high_ratio: float = 1.0
 
     def estimate(self, scores: np.ndarray) -> np.ndarray:
         """Scores (n,) to (n, 3): the age and the two ends of its interval."""

@@ -55,8 +55,19 @@ class Labels:
     def exact(self) -> np.ndarray:
         return np.isnan(self.ranges[:, 0])
 
+    @property
+    def whole_years(self) -> bool:
+        return are_whole_years(self.ages[self.exact & ~self.degraded])
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The youngest and oldest ages. An open range ends as far above its stand-in as below."""
+        low, high = self.ranges.T
+        high = np.minimum(high, 2 * self.ages - low) - self.whole_years
+        return float(np.fmin(self.ages, low).min()), float(np.fmax(self.ages, high).max())
+
     def groups(self, edges: Sequence[float]) -> AgeGroups:
-        return AgeGroups(edges, are_whole_years(self.ages[self.exact]))
+        return AgeGroups(edges, self.whole_years)
 
     def by_gender(self, gender_dependent: bool) -> dict[str, np.ndarray]:
         """A mask of the examples for each back end."""

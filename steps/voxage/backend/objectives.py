@@ -51,26 +51,24 @@ def candidates(settings: HeadSettings, seed: int) -> list[Candidate]:
 
 
 class AgeObjective:
-    """Scores have a row for every example, and only those of the fitted examples count."""
+    """Scores have a row for every example. Degraded copies never count toward the error."""
 
     def __init__(self, labels: Labels, settings: RegressorSettings, seed: int) -> None:
-        self.fitted, self.ages = labels.fitted, labels.ages[labels.fitted]
+        self.clean, self.ages = ~labels.degraded, labels.ages[~labels.degraded]
         self.calibrate = settings.calibrate
         self.scale = AgeScale.fit(self.ages, settings.log_age)
         self.candidates = candidates(settings, seed)
-        self.problems = [Problem(self.scale.targets(labels.ages), self.fitted)]
-        self.speaker_count = labels.speaker_count
+        self.problems = [Problem(self.scale.targets(labels.ages), labels.fitted)]
 
     def error(self, scores: np.ndarray) -> float:
-        return mean_absolute_error(self.ages, self._scale(scores).years(scores[self.fitted, 0]))
+        return mean_absolute_error(self.ages, self._scale(scores).years(scores[self.clean, 0]))
 
     def head(self, held_out: np.ndarray) -> AgeHead:
-        scale = self._scale(held_out)
-        return AgeHead.fit(scale, held_out[self.fitted, 0], self.ages, self.speaker_count)
+        return AgeHead(self._scale(held_out))
 
     def _scale(self, held_out: np.ndarray) -> AgeScale:
         if self.calibrate:
-            return self.scale.calibrated(held_out[self.fitted, 0], self.ages)
+            return self.scale.calibrated(held_out[self.clean, 0], self.ages)
         return self.scale
 
 
@@ -84,10 +82,10 @@ class GroupObjective:
         boundaries: Sequence[float],
         settings: ClassifierSettings,
         seed: int,
-        fitted: np.ndarray | None = None,
+        degraded: np.ndarray | None = None,
     ) -> None:
-        self.fitted = np.ones(len(groups), bool) if fitted is None else fitted
-        self.groups, self.speakers = groups[self.fitted], speakers[self.fitted]
+        self.clean = np.ones(len(groups), bool) if degraded is None else ~degraded
+        self.groups, self.speakers = groups[self.clean], speakers[self.clean]
         self.candidates = candidates(settings, seed)
         sizes = np.bincount(self.groups)
         count = len(sizes)
@@ -104,18 +102,18 @@ class GroupObjective:
             self.code = np.eye(count)
         self.problems = [
             Problem(
-                sign[groups], (sign[groups] != 0) & self.fitted, tuple(map(float, span)) or None
+                sign[groups], sign[groups] != 0, tuple(map(float, span)) or None
             )
             for sign, span in zip(signs, spans, strict=True)
         ]
 
     def error(self, scores: np.ndarray) -> float:
-        columns = enumerate((scores[self.fitted] @ self.code).T)
+        columns = enumerate((scores[self.clean] @ self.code).T)
         return float(np.mean([equal_error_rate(s, self.groups == group) for group, s in columns]))
 
     def head(self, held_out: np.ndarray) -> GroupHead:
         fewest = min(len(set(self.speakers[self.groups == each])) for each in set(self.groups))
-        return GroupHead.fit(self.code, held_out[self.fitted], self.groups, self.priors, fewest)
+        return GroupHead.fit(self.code, held_out[self.clean], self.groups, self.priors, fewest)
 
 
 Objective = AgeObjective | GroupObjective

@@ -56,6 +56,7 @@ class BackendConfig(ExperimentConfig):
     regressor: RegressorSettings | None = Field(default_factory=RegressorSettings)
     classifier: ClassifierSettings | None = Field(default_factory=ClassifierSettings)
     gender_dependent: bool = False
+    train_on_degraded: bool = False
     folds: int = Field(5, ge=2, le=100)
     select_by: Literal["mae", "eer"] = "mae"
 

@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from voxage.backend.backend import Backend
+from voxage.backend.calibration import Calibration
 from voxage.backend.distribution import AgeDistribution
+from voxage.backend.evidence import EvidenceMeter
 from voxage.backend.labels import ANY_GENDER
 from voxage.base.records import stored
 from voxage.data.utterance import GENDERS
@@ -22,18 +24,20 @@ class DurationBand:
     """Back ends trained on examples with typically `speech_seconds` of speech.
 
     `backends` is keyed by gender, or by ANY_GENDER alone. Examples with a log-likelihood outside
-    `usual_log_likelihood` are unlike those it was trained on.
+    `usual_log_likelihood` are unlike those it was trained on. Format 1 had no `meter`.
     """
 
     speech_seconds: float
     usual_log_likelihood: tuple[float, float]
     backends: dict[str, Backend]
     gender_classifier: Backend | None
+    meter: EvidenceMeter | None = None
 
     def tolerating(self, drop: float) -> Self:
         """A copy for which a log-likelihood that is lower by `drop` is still usual."""
         low, high = self.usual_log_likelihood
-        return replace(self, usual_log_likelihood=(low - drop, high))
+        meter = self.meter and replace(self.meter, overfit=drop)
+        return replace(self, usual_log_likelihood=(low - drop, high), meter=meter)
 
     def choose_backends(self, examples: Embeddings, genders: np.ndarray) -> np.ndarray:
         """The key into `backends` for each example: its given gender, or else the inferred one."""
@@ -42,7 +46,7 @@ class DurationBand:
         keys = genders.astype("U1")
         if (unknown := keys == "").any():
             found = self.gender_classifier.estimate(examples[unknown].branches)
-            keys[unknown] = np.array(GENDERS)[found["probabilities"].argmax(axis=1)]
+            keys[unknown] = np.array(GENDERS)[found["classifier_probabilities"].argmax(axis=1)]
         return keys
 
 
@@ -53,7 +57,8 @@ class Estimates:
     `ages` (n, 3) holds the median of `distribution` and the ends of its 90% interval; a format 1
     model has no distribution. `genders` holds the one that was used, if the system depends on
     gender. The papers' regressor gives `regressor_ages`, and their classifier gives `scores` and
-    `classifier_probabilities` (n, groups). What the system has no head for is None.
+    `classifier_probabilities` (n, groups). What the system has no head for is None. `misfit` is
+    as in `Evidence`.
 
     `Model.estimate` adds the groups' `probabilities`, the `groups` that hold the ages, and
     `withheld`: "child" or "adult" where a voice is plainly outside the model's range, or else "".
@@ -63,6 +68,7 @@ class Estimates:
     unusual: np.ndarray
     ages: np.ndarray | None = None
     distribution: AgeDistribution | None = None
+    misfit: np.ndarray | None = None
     regressor_ages: np.ndarray | None = None
     scores: np.ndarray | None = None
     classifier_probabilities: np.ndarray | None = None
@@ -84,10 +90,15 @@ class System:
 
     @property
     def has_groups(self) -> bool:
-        return any(backend.group_head for backend in self.bands[-1].backends.values())
+        return any(each.group_head or each.calibration for each in self.bands[-1].backends.values())
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """Any one of them, since all have the same bins."""
+        return next(iter(self.bands[-1].backends.values())).calibration
 
     def estimate(self, examples: Embeddings, genders: np.ndarray) -> Estimates:
-        """Score each example with the longest band of whose speech it has at least half."""
+        """An example goes to the longest band whose typical speech is at most twice its own."""
         count = len(examples)
         thresholds = [band.speech_seconds / 2 for band in self.bands[1:]]
         band_of = np.searchsorted(thresholds, examples.speech_seconds, side="right")
@@ -105,17 +116,13 @@ class System:
                 for key in np.unique(keys):
                     rows = block[keys == key]
                     used[rows] = "" if key == ANY_GENDER else key
-                    estimated = band.backends[key].estimate(examples[rows].branches)
+                    chosen = examples[rows]
+                    evidence = band.meter.measure(chosen) if band.meter else None
+                    estimated = band.backends[key].estimate(chosen.branches, evidence)
                     for name, values in estimated.items():
-                        found.setdefault(name, np.empty((count, values.shape[1])))[rows] = values
-        ages, probabilities = found.get("ages"), found.get("probabilities")
-        return Estimates(
-            used,
-            unusual,
-            ages,
-            regressor_ages=None if ages is None else ages[:, 0],
-            scores=found.get("scores"),
-            classifier_probabilities=probabilities,
-            probabilities=probabilities,
-            groups=None if probabilities is None else probabilities.argmax(axis=1),
-        )
+                        found.setdefault(name, np.empty((count, *values.shape[1:])))[rows] = values
+        distribution = None
+        if self.calibration and count:
+            edges, whole_years = self.calibration.edges, self.calibration.whole_years
+            distribution = AgeDistribution(edges, found.pop("bins"), whole_years)
+        return Estimates(used, unusual, distribution=distribution, **found)

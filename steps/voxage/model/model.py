@@ -9,6 +9,7 @@ from voxage.base.records import stored
 from voxage.data.groups import AgeGroups
 from voxage.embed.embeddings import Embeddings
 from voxage.embed.extractor import Extractor
+from voxage.model.range_check import RangeCheck
 
 
 @stored("training", format_1="Training")
@@ -21,6 +22,7 @@ class Training:
     examples: int
     youngest: float
     oldest: float
+    age_percentiles: list[float] | None = None  # the 5th, 50th and 95th; format 1 had none
 
     def __str__(self) -> str:
         voices = "synthetic voices, " if self.synthetic else ""
@@ -36,6 +38,7 @@ class Model:
     system: System
     groups: AgeGroups
     training: Training
+    range_check: RangeCheck | None = None
 
     def estimate(
         self, examples: Embeddings, genders: np.ndarray, check_range: bool = True
@@ -50,4 +53,6 @@ class Model:
         elif probabilities is not None:
             groups = probabilities.argmax(axis=1)
         withheld = np.full(len(examples), "")
+        if check_range and self.range_check and found.misfit is not None:
+            withheld = self.range_check.withheld(examples.child_score, found.misfit)
         return replace(found, probabilities=probabilities, groups=groups, withheld=withheld)
