@@ -2,7 +2,8 @@
 """Turn each example into one vector per embedder, such as a MAP supervector.
 
 For training, crops of each example are embedded too, so that the model can score short audio.
-For scoring, so are its single utterances and one crop of three seconds.
+For scoring, so are its single utterances and one crop of three seconds. Degraded copies for
+training need --like, so that they are cut as their originals were.
 
 Example:
   extract_vectors.py --for training data/train exp/features exp/embedders exp/vectors/train
@@ -18,6 +19,7 @@ def main() -> None:
     parser = step_parser(__doc__)
     add_launch_options(parser)
     parser.add_argument("--for", dest="purpose", choices=["training", "scoring"], required=True)
+    parser.add_argument("--like", type=Path, metavar="VECTORS", help="the originals' vectors")
     parser.add_argument("data", type=Path, help="data directory")
     parser.add_argument("features", type=Path, help="folder written by make_mfcc.py")
     parser.add_argument("embedders", type=Path, help="folder written by train_embedders.py")
@@ -31,7 +33,14 @@ def main() -> None:
     variants, launch = variants_of(args), launch_of(args, args.vectors / "log")
     dataset = Dataset(args.data, data_settings(variants))
     make_vectors(
-        variants, dataset, args.features, args.embedders, args.vectors, args.purpose, launch
+        variants,
+        dataset,
+        args.features,
+        args.embedders,
+        args.vectors,
+        args.purpose,
+        launch,
+        args.like,
     )
 
 

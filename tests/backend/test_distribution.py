@@ -43,7 +43,10 @@ def width(estimates):
 
 def test_quantiles_and_shares_match_scipys_histogram():
     edges, heights = np.array([5.0, 6, 9, 20]), np.array([0.2, 0.5, 0.3])
-    ours, theirs = AgeDistribution(edges, heights), stats.rv_histogram((heights, edges), density=False)
+    ours, theirs = (
+        AgeDistribution(edges, heights),
+        stats.rv_histogram((heights, edges), density=False),
+    )
     assert ours.summary() == pytest.approx(theirs.ppf([0.5, 0.05, 0.95]))
     assert ours.between([7, 13]) == pytest.approx(np.diff(theirs.cdf([0, 7, 13, 99])))
     assert ours.under(18) == pytest.approx(theirs.cdf(18))
@@ -154,7 +157,9 @@ def test_the_group_holds_the_age_and_the_probabilities_are_the_distributions(mod
 
 def test_a_classifier_alone_gives_a_distribution_and_so_do_vectors_without_audio():
     (examples, labels), (new, truth) = generated(200, 10), generated(500, 10, seed=1)
-    bare, new = (Embeddings(each.branches, *np.full((2, len(each)), np.nan)) for each in (examples, new))
+    bare, new = (
+        Embeddings(each.branches, *np.full((2, len(each)), np.nan)) for each in (examples, new)
+    )
     found = estimate(model_of(bare, labels, regressor=False, select_by="eer"), new)
     assert found.regressor_ages is None
     assert np.abs(found.ages[:, 0] - truth.ages).mean() < 8

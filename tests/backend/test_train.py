@@ -161,7 +161,10 @@ def test_thin_groups_give_no_confidence_on_pure_noise(sizes, seed):
     found = estimate(band, generated(100, 2000, seed + 9, signal=0)[0])
     largest_share = max(sizes) / sum(sizes)
     assert found.classifier_probabilities.max(axis=1).mean() < largest_share + 0.1
-    assert found.classifier_probabilities.argmax(axis=1).tolist() == found.scores.argmax(axis=1).tolist()
+    assert (
+        found.classifier_probabilities.argmax(axis=1).tolist()
+        == found.scores.argmax(axis=1).tolist()
+    )
 
 
 def test_gender_is_used_when_given_and_inferred_when_not():

@@ -5,7 +5,7 @@ from support.recipes import CHILDREN, FISHER
 from voxage.backend.labels import Labels
 from voxage.base.errors import VoxageError
 from voxage.config import Config, load_config
-from voxage.stages.feasibility import check_labels, check_plugins
+from voxage.stages.feasibility import check_labels, check_plugins, pooled_if_needed
 from voxage.stages.sweeps import sweeps_of
 
 SHIPPED = [path for recipe in (CHILDREN, FISHER) for path in sorted(recipe.glob("conf/*.yaml"))]
@@ -67,10 +67,18 @@ def test_a_setting_that_cannot_work_is_named(setting, message):
         ([7] * 20_001, "f" * 20_001, {}, "the limit is 20,000"),
         ([7, 7, 7, 7], "ffff", {"classifier": False}, "aged 7"),
         ([6, 7, 8, 9, 12, 7], "fffffm", {"gender_dependent": True}, "1 male speakers"),
-        ([6, 7, 8, 9, 12, 7], [*"fffff", ""], {"gender_dependent": True}, "no gender"),
     ],
 )
 def test_labels_that_cannot_be_learnt_are_refused(ages, genders, settings, message):
     labels = Labels(np.array(ages, float), np.arange(len(ages)).astype(str), np.array([*genders]))
     with pytest.raises(VoxageError, match=message):
         check_labels(Config(**settings), labels)
+
+
+@pytest.mark.parametrize(("known", "stays"), [("", False), ("ffffm", False), ("ffffmmmm", True)])
+def test_speakers_with_no_gender_never_stop_a_gender_dependent_recipe(known, stays):
+    genders = np.array([*known, *[""] * (12 - len(known))])
+    labels = Labels(np.tile([6.0, 12], 6), np.arange(12).astype(str), genders)
+    config = pooled_if_needed(Config(gender_dependent=True, group_edges=[9]), labels)
+    check_labels(config, labels)
+    assert config.gender_dependent == stays

@@ -1,4 +1,4 @@
-"""How far a score can be trusted: the noise, the amount of speech, and the distance from training."""
+"""How far a score can be trusted: noise, amount of speech, and distance from the training audio."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -113,8 +113,8 @@ class EvidenceMeter:
         mean, deviation = self.clean_audio
         off = np.nan_to_num((measures - mean) / deviation)
         distance = np.maximum(np.abs(off[:, LOG_LIKELIHOOD]), off[:, LOG_LENGTH])
-        columns = standard[:, [SNR, LOG_LIKELIHOOD, LOG_SECONDS]].T
-        return Evidence(degraded, *columns, -off[:, LOG_LIKELIHOOD], distance)
+        snr, log_likelihood, log_seconds = standard[:, [SNR, LOG_LIKELIHOOD, LOG_SECONDS]].T
+        return Evidence(degraded, snr, log_likelihood, log_seconds, -off[:, LOG_LIKELIHOOD], distance)
 
 
 def _detector_rows(labels: Labels, seed: int) -> np.ndarray:

@@ -101,9 +101,7 @@ class GroupObjective:
             spans = [boundaries[max(group - 1, 0) : group + 1] for group in range(count)]
             self.code = np.eye(count)
         self.problems = [
-            Problem(
-                sign[groups], sign[groups] != 0, tuple(map(float, span)) or None
-            )
+            Problem(sign[groups], sign[groups] != 0, tuple(map(float, span)) or None)
             for sign, span in zip(signs, spans, strict=True)
         ]
 

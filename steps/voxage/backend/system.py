@@ -125,4 +125,7 @@ class System:
         if self.calibration and count:
             edges, whole_years = self.calibration.edges, self.calibration.whole_years
             distribution = AgeDistribution(edges, found.pop("bins"), whole_years)
+        if "classifier_probabilities" in found:
+            found["probabilities"] = found["classifier_probabilities"]
+            found["groups"] = found["probabilities"].argmax(axis=1)
         return Estimates(used, unusual, distribution=distribution, **found)

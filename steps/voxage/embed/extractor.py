@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxage.base.records import stored
+from voxage.embed.child_check import child_score
 from voxage.embed.embeddings import Embeddings
 from voxage.embed.example import Example
-from voxage.embed.segments import Segment, cut, speech_seconds
+from voxage.embed.segments import Segment, cut, snr, speech_seconds
 from voxage.features.settings import FeatureSettings
 from voxage.gmm.model import Gmm
 from voxage.plugins.fitted import Fitted, blaming
@@ -29,11 +30,14 @@ class Extractor:
     speech_seconds: float
 
 
-def embed(extractors: Sequence[Extractor], speech: Sequence[Segment]) -> list[Embeddings]:
+def embed(
+    extractors: Sequence[Extractor], speech: Sequence[Segment], score_child: bool = False
+) -> list[Embeddings]:
     """Embed one example with each of several extractors that have the same front end.
 
     A supervector grows with the speech behind it. So speech that is far longer than the training
-    examples is cut to their length, and its parts' vectors are averaged.
+    examples is cut to their length, and its parts' vectors are averaged. `score_child` asks for
+    the child score: the built-in one, unless the embedder has a method `child_score`.
     """
     settings = extractors[0].features
     seconds = speech_seconds(speech, settings)
@@ -58,9 +62,20 @@ def embed(extractors: Sequence[Extractor], speech: Sequence[Segment]) -> list[Em
                 statistics = [example.statistics for example in examples]
                 fits = [each.log_likelihood / each.frames for each in statistics]
                 log_likelihoods[index] += np.dot(shares, fits)
+    child_scores = np.full((len(extractors), 1), np.nan)
+    if score_child:
+        own = [getattr(each.embedder.estimator, "child_score", None) for each in extractors]
+        if not all(own):
+            child_scores[:] = child_score(speech, settings)
+        for index, score in enumerate(own):
+            if score:
+                child_scores[index] = score(vectors[index])
+    noise = np.array([snr(speech, settings)])
     return [
-        Embeddings([vector], np.array([seconds]), log_likelihood)
-        for vector, log_likelihood in zip(vectors, log_likelihoods, strict=True)
+        Embeddings([vector], np.array([seconds]), log_likelihood, noise, child)
+        for vector, log_likelihood, child in zip(
+            vectors, log_likelihoods, child_scores, strict=True
+        )
     ]
 
 

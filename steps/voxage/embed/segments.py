@@ -1,5 +1,6 @@
 """Stretches of speech, and how they are cut into crops."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,6 +16,7 @@ from voxage.features.settings import FeatureSettings
 LEAST_SPEECH_SECONDS = 0.5
 # A crop may fall this far short of its length, so that it can end where an utterance does.
 SHORTEST_CROP = 0.75
+QUIET_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,20 @@ class Segment:
 
 def speech_seconds(segments: Iterable[Segment], settings: FeatureSettings) -> float:
     return sum(np.count_nonzero(each.features.speech) for each in segments) * settings.frame_shift
+
+
+def snr(segments: Iterable[Segment], settings: FeatureSettings) -> float:
+    """How far the loud frames stand above the quiet ones, in decibels, averaged over segments."""
+    spreads, lengths = [], []
+    for segment in segments:
+        energies = np.sort(segment.features.frames[:, settings.energy_column])
+        margin = int(QUIET_SHARE * len(energies))
+        spreads.append(energies[-1 - margin] - energies[margin])
+        lengths.append(len(energies))
+    decibels = 10 / math.log(10)
+    if settings.energy == "c0":
+        decibels *= (1 if settings.spectrum == "power" else 2) / math.sqrt(2 * settings.mel_bands)
+    return float(np.average(spreads, weights=lengths)) * decibels
 
 
 def cut(segments: Sequence[Segment], frames: float) -> list[list[Segment]]:

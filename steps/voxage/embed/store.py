@@ -12,7 +12,7 @@ import numpy as np
 
 from voxage.base.hdf5 import create_artifact, open_artifact, read_array
 from voxage.base.values import read_value, write_value
-from voxage.embed.embeddings import Embeddings
+from voxage.embed.embeddings import MEASURES, Embeddings
 
 KIND = "vectors"
 WHOLE = "whole"
@@ -58,8 +58,7 @@ def write_shard(
             write_value(group, "ids", rows.ids)
             write_value(group, "examples", rows.examples)
             (group["vectors"],) = rows.embedded.branches
-            group["speech_seconds"] = rows.embedded.speech_seconds
-            group["log_likelihood"] = rows.embedded.log_likelihood
+            group.update(zip(MEASURES, rows.embedded.measures, strict=True))
 
 
 def read_vectors(branches: Sequence[Sequence[Path]], unit: str) -> VectorTable:
@@ -77,6 +76,6 @@ def _read_shard(path: Path, unit: str) -> VectorTable:
     with open_artifact(path, KIND) as file:
         group = file[unit]
         vectors: np.ndarray = read_array(group, "vectors")
-        measures = (read_array(group, name) for name in ("speech_seconds", "log_likelihood"))
-        embedded = Embeddings([vectors], *measures)
+        measures = {name: read_array(group, name) for name in MEASURES if name in group}
+        embedded = Embeddings([vectors], **measures)
         return VectorTable(read_value(group, "ids"), read_value(group, "examples"), embedded)

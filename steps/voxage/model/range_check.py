@@ -8,7 +8,7 @@ import numpy as np
 from voxage.base.records import stored
 
 CHILD, ADULT = "child", "adult"
-# A model knows no children if it starts at the first age, and no adults if it ends before the other.
+# A model's youngest and oldest ages say whether it knows children and adults.
 YOUNGEST_WITHOUT_CHILDREN, OLDEST_WITHOUT_ADULTS = 13, 20
 # The child scores (adult below, child above) that are plain, and those that are only likely.
 PLAIN, LIKELY = np.array([-3.0, 3.0]), np.array([-0.8, 2.0])
@@ -25,7 +25,7 @@ class RangeCheck:
     """Limits (lowest, highest) on the child scores that get an age.
 
     A boy whose voice has broken scores as a man does. So `plain` is wide enough for the training
-    speakers, and the narrower `likely` applies only to audio that is also unlike the training audio.
+    speakers, and the narrower `likely` applies only where the audio is unlike theirs too.
     """
 
     plain: np.ndarray

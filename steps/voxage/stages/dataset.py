@@ -93,6 +93,10 @@ class Dataset:
             ]
         )
 
+    @property
+    def is_degraded(self) -> bool:
+        return all(utterance.source.degradation for utterance in self.utterances)
+
     def labels(self, names: Sequence[str]) -> Labels:
         """The labels of the named examples."""
         members = [self.examples[name] for name in names]
@@ -105,6 +109,7 @@ class Dataset:
             ages=np.array([group[0].age for group in members], dtype=float),
             speakers=np.array([group[0].speaker for group in members], dtype=str),
             genders=np.array([group[0].gender or "" for group in members], dtype=str),
+            ranges=np.array([group[0].age_range or (np.nan, np.nan) for group in members], float),
         )
 
     def feature_set(self, features: Path, settings: FeatureSettings) -> FeatureSet:
@@ -124,7 +129,8 @@ class Dataset:
             stored = [self._stored(utterance, index, folder) for utterance in utterances]
             has_speech = any(each.entry.speech_frames for each in stored)
             for each in stored:
-                if each.entry.problem or not has_speech:
+                # A copy may well drown in its noise, which is no fault of the recording.
+                if (each.entry.problem or not has_speech) and not each.source.degradation:
                     problems[each.source.location, each.entry.problem or NO_SPEECH].append(each.id)
             if has_speech:
                 examples[name] = [each for each in stored if each.entry.speech_frames]

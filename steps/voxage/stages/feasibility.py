@@ -7,6 +7,7 @@ from voxage.backend.labels import ANY_GENDER, Labels
 from voxage.base.errors import VoxageError, listing
 from voxage.config import Config
 from voxage.data.datadir import check_disjoint
+from voxage.data.utterance import GENDERS
 from voxage.plugins.registry import build_plugin
 from voxage.stages.dataset import Dataset
 from voxage.stages.sweeps import sweeps_of
@@ -63,12 +64,20 @@ def check_sets(config: Config, train: Dataset, ubm: Dataset, tests: Sequence[Dat
             check_disjoint({str(fitted.path): fitted.utterances, str(test.path): test.utterances})
     labels = train.labels(list(train.examples))
     for variant in config.all_variants().values():
-        check_labels(variant, labels)
+        check_labels(pooled_if_needed(variant, labels), labels)
 
 
 def check_labels(config: Config, labels: Labels) -> None:
     if problems := list(_problems(config, labels)):
         raise VoxageError(listing("The training data cannot support these settings:", problems))
+
+
+def pooled_if_needed(config: Config, labels: Labels) -> Config:
+    """Missing genders are inferred, unless too few are known to train a system for each."""
+    if not (config.gender_dependent and "" in labels.genders):
+        return config
+    suffice = len(labels.by_gender(True)) == len(GENDERS) and not any(_problems(config, labels))
+    return config if suffice else config.model_copy(update={"gender_dependent": False})
 
 
 def largest_dimension(config: Config, labels: Labels) -> int:
@@ -82,11 +91,6 @@ def largest_dimension(config: Config, labels: Labels) -> int:
 
 def _problems(config: Config, labels: Labels) -> Iterator[str]:
     pooled = " or set gender_dependent: false" if config.gender_dependent else ""
-    if config.gender_dependent and len(unknown := labels[labels.genders == ""]):
-        yield (
-            f"{unknown.speaker_count} speakers, such as {unknown.speakers[0]}, have no gender;"
-            f" give it{pooled}"
-        )
     groups = labels.groups(config.group_edges)
     for key, rows in labels.by_gender(config.gender_dependent).items():
         members, who = labels[rows], SPEAKERS_OF[key]
@@ -104,7 +108,7 @@ def _problems(config: Config, labels: Labels) -> Iterator[str]:
         elif youngest == oldest:
             yield f"all its {who} are aged {oldest:g}; add other ages"
         elif config.classifier:
-            present = set(groups.index(members.ages))
+            present = set(groups.of_labels(members.ages))
             for name in (name for index, name in enumerate(groups.names) if index not in present):
                 yield (
                     f"the age group {name} has no {who} (they are aged {youngest:g} to"

@@ -1,6 +1,6 @@
 """Training a sweep of systems, or the back ends for short audio that sweeps share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,9 +16,11 @@ from voxage.base.fingerprint import fingerprint
 from voxage.base.records import read_artifact, write_artifact
 from voxage.config import BASE_VARIANT, Config
 from voxage.data.groups import AgeGroups
+from voxage.embed.embeddings import Embeddings
 from voxage.embed.extractor import Extractor
 from voxage.embed.store import read_vectors
 from voxage.model.model import Model, Training
+from voxage.model.range_check import RangeCheck
 from voxage.stages.output import Output
 
 if TYPE_CHECKING:
@@ -60,16 +62,45 @@ def sweeps_of(variant: str, config: Config) -> Iterator[Sweep]:
 
 
 @dataclass(frozen=True)
-class TrainingData:
-    """One unit of the training examples. `labels` go with `examples`."""
+class LabelledShards:
+    """The shards of each branch. `labels` go with `examples`."""
 
     shards: tuple[tuple[Path, ...], ...]
-    unit: str
-    gender_dependent: bool
-    folds: int
-    seed: int
     examples: tuple[str, ...]
     labels: Labels = field(compare=False)
+
+    def positions(self, examples: Sequence[str]) -> np.ndarray:
+        """Each example's row in `labels`, or -1."""
+        position = {name: index for index, name in enumerate(self.examples)}
+        return np.array([position.get(name, -1) for name in examples], dtype=int)
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """One unit of the training examples, and of their degraded copies."""
+
+    originals: LabelledShards
+    copies: LabelledShards | None
+    unit: str
+    gender_dependent: bool
+    train_on_degraded: bool
+    folds: int
+    seed: int
+
+    def read(self) -> tuple[Embeddings, Labels]:
+        """The copies come last, less any whose original is not there."""
+        originals, copies = self.originals, self.copies
+        if copies is None:
+            rows = read_vectors(originals.shards, self.unit)
+            return rows.embedded, originals.labels[originals.positions(rows.examples)]
+        copied = copies.positions(read_vectors(copies.shards, self.unit).examples)
+        shards = [own + more for own, more in zip(originals.shards, copies.shards, strict=True)]
+        rows = read_vectors(shards, self.unit)
+        own = originals.positions(rows.examples[: -len(copied)])
+        labels = Labels.stacked([originals.labels[own], copies.labels[copied[copied >= 0]]])
+        labels.degraded[len(own) :], labels.fitted[len(own) :] = True, self.train_on_degraded
+        kept = np.concatenate([own, copied]) >= 0
+        return rows.embedded if kept.all() else rows.embedded[kept], labels
 
 
 @dataclass(frozen=True)
@@ -103,13 +134,17 @@ def train_sweep(task: SweepTask) -> None:
     short_bands = [read_artifact(each.output.path, DurationBand) for each in task.short_bands]
     trainer = _trainer(task.data)
     # New speech fits a UBM less well than its own frames, by about a unit per parameter (Akaike).
-    frames = trainer.examples.speech_seconds.sum() / extractors[0].features.frame_shift
+    seconds = trainer.examples.speech_seconds[~trainer.labels.degraded].sum()
+    frames = seconds / extractors[0].features.frame_shift
     parameters = next((each.ubm.parameter_count for each in extractors if each.ubm), 0)
     overfit = parameters / min(float(frames), task.config.ubm.max_frames)
+    range_check = RangeCheck.fit(
+        trainer.examples.child_score, task.training.youngest, task.training.oldest
+    )
     for dimension, band in trainer.train(task.config, task.reduction).items():
         path, fingerprint, settings = task.outputs[dimension]
         bands = [each.tolerating(2 * overfit) for each in (*short_bands, band)]
-        model = Model(extractors, System(bands), task.groups, task.training)
+        model = Model(extractors, System(bands), task.groups, task.training, range_check)
         write_artifact(model, path, fingerprint, settings | trainer.summary(band))
 
 
@@ -118,7 +153,4 @@ def _trainer(data: TrainingData) -> "BandTrainer":
     """Kept between a job's tasks, so that its reducers share the Gram matrices."""
     from voxage.backend.durations import BandTrainer
 
-    rows = read_vectors(data.shards, data.unit)
-    position = {name: index for index, name in enumerate(data.examples)}
-    labels = data.labels[np.array([position[name] for name in rows.examples])]
-    return BandTrainer(rows.embedded, labels, data.gender_dependent, data.folds, data.seed)
+    return BandTrainer(*data.read(), data.gender_dependent, data.folds, data.seed)

@@ -1,10 +1,12 @@
 """train_systems.py: every system that the settings name, and the one that is preferred."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from voxage.backend.reduction import Reduction
 from voxage.backend.settings import BackendConfig
@@ -24,14 +26,21 @@ from voxage.jobs.launch import Launch
 from voxage.jobs.run import run_tasks
 from voxage.model.model import Training
 from voxage.plugins.registry import plugin_version
+from voxage.stages.copies import Copies
 from voxage.stages.dataset import Dataset
 from voxage.stages.describe import describe_setup, describe_tuning
-from voxage.stages.feasibility import check_labels, check_plugins, largest_dimension
+from voxage.stages.feasibility import (
+    check_labels,
+    check_plugins,
+    largest_dimension,
+    pooled_if_needed,
+)
 from voxage.stages.index import Variants, write_index
 from voxage.stages.output import Output, existing
 from voxage.stages.sweeps import (
     BASELINE,
     BandTask,
+    LabelledShards,
     Sweep,
     SweepTask,
     TrainingData,
@@ -43,7 +52,15 @@ from voxage.stages.vectors import STEP as VECTOR_STEP
 from voxage.stages.vectors import StoredVectors, stored_vectors
 
 STEP = "train_systems.py"
-BACKEND_KEYS = {"group_edges", "regressor", "classifier", "gender_dependent", "folds", "seed"}
+BACKEND_KEYS = {
+    "group_edges",
+    "regressor",
+    "classifier",
+    "gender_dependent",
+    "train_on_degraded",
+    "folds",
+    "seed",
+}
 SHORT_BANDS = ".short_audio"
 
 
@@ -55,15 +72,29 @@ class Systems:
     """What the systems' folder should hold, given the training data and its vectors."""
 
     def __init__(
-        self, variants: Variants, data: Path | Dataset, embedders: Path, vectors: Path, root: Path
+        self,
+        variants: Variants,
+        data: Path | Dataset,
+        embedders: Path,
+        vectors: Path,
+        root: Path,
+        degraded: Sequence[Path] | None = None,
     ) -> None:
+        """`degraded` is a data directory of copies, and the folder of its vectors."""
         self.variants, self.dataset, self.vectors = stored_vectors(variants, data, vectors)
         self.embedders, self.root = embedders, root
         for each in self.vectors.values():
             embedder = existing(embedders / each.embedder_file, "train_embedders.py")
             if embedder.fingerprint != each.embedder:
                 raise StaleError(f"{vectors} was not made with {embedder.path}", VECTOR_STEP)
-        self.configs = {name: variant.config for name, variant in self.variants.items()}
+        self.copies = Copies(variants, self.dataset, *degraded) if degraded else None
+        labels = self.dataset.labels(list(self.dataset.examples))
+        self.configs = {
+            name: pooled_if_needed(variant.config, labels)
+            for name, variant in self.variants.items()
+        }
+        if any(self.configs[name] is not each.config for name, each in self.variants.items()):
+            say("Too few speakers have a gender for a system each, so the genders are pooled.")
         self.corpus = read_corpus_info(self.dataset.path.parent)
         self.skipped: dict[str, str] = {}
         sweeps = [sweep for item in self.configs.items() for sweep in sweeps_of(*item)]
@@ -108,14 +139,23 @@ class Systems:
         examples = stored[0].examples
         labels = self.dataset.labels(examples)
         check_labels(config, labels)
-        shards = tuple(each.shards for each in stored)
+        originals = LabelledShards(tuple(each.shards for each in stored), examples, labels)
+        copied = self.copies.vectors_like(stored) if self.copies else []
         data = TrainingData(
-            shards, WHOLE, config.gender_dependent, config.folds, config.seed, examples, labels
+            originals,
+            self.copies.labelled(copied, originals) if self.copies else None,
+            WHOLE,
+            config.gender_dependent,
+            config.train_on_degraded,
+            config.folds,
+            config.seed,
         )
         synthetic = bool(self.corpus and self.corpus.synthetic)
         inputs = fingerprint(
-            [each.fingerprint for each in stored],
+            [each.fingerprint for each in (*stored, *copied)],
             [column.tolist() for column in (labels.ages, labels.speakers, labels.genders)],
+            labels.ranges[~labels.exact].tolist(),
+            np.flatnonzero(labels.exact).tolist(),
             synthetic,
         )
         short_bands = [
@@ -148,7 +188,7 @@ class Systems:
                 )
                 outputs[dimension] = Output(model_path(self.root, name), wanted, settings)
 
-        ages = labels.ages.tolist()
+        percentiles = np.percentile(labels.ages, [5, 50, 95]).tolist()
         return SweepTask(
             data=data,
             config=config,
@@ -158,7 +198,9 @@ class Systems:
             embedders=[self.embedders / each.embedder_file for each in stored],
             short_bands=short_bands,
             groups=labels.groups(config.group_edges),
-            training=Training(synthetic, labels.speaker_count, len(labels), min(ages), max(ages)),
+            training=Training(
+                synthetic, labels.speaker_count, len(labels), *labels.span, percentiles
+            ),
             outputs=outputs,
         )
 

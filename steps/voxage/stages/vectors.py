@@ -1,6 +1,7 @@
 """extract_vectors.py: every embedder's vectors for one data directory, whole and in parts."""
 
 import math
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -45,6 +46,10 @@ STEP = "extract_vectors.py"
 LEAST_SHARDS = 16
 MOST_SHARD_ROWS = 256
 SCORED_CROP_SECONDS = 3.0
+# About this many training examples get a child score, which sets the limits of the range check.
+CHILD_SCORED_EXAMPLES = 200
+# About this many of the copies' crops are embedded, at each length.
+CROPS_OF_COPIES = 400
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,28 @@ class StoredVectors:
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """Only one in so many crops is embedded, and one in so many examples gets a child score.
+
+    With `child_step` 0, none does. Utterances and crops get one only if `child_parts`.
+    """
+
+    crop_step: int = 1
+    child_step: int = 1
+    child_parts: bool = False
+
+    def scores_child(self, example: str, unit: str) -> bool:
+        is_sampled = self.child_step > 0 and _phase(example) % self.child_step == 0
+        return is_sampled and (unit == WHOLE or self.child_parts)
+
+
+@dataclass(frozen=True)
 class VectorTask:
     """`outputs` is keyed by embedder file. Embedders with one UBM share its statistics."""
 
     examples: dict[str, list[StoredUtterance]]
     segmentation: Segmentation
+    sampling: Sampling
     outputs: dict[Path, Output]
 
 
@@ -78,13 +100,22 @@ def make_vectors(
     root: Path,
     purpose: Purpose,
     launch: Launch,
+    like: Path | None = None,
 ) -> None:
+    """Degraded copies for training are cut as the originals were, whose vectors are in `like`."""
     variants = inherit(variants, embedders, "train_embedders.py")
+    originals = inherit(variants, like, STEP) if like else {}
     files: dict[str, dict[str, str]] = defaultdict(dict)
     together: dict[tuple[FeatureSettings, Segmentation], dict[Path, Path]] = defaultdict(dict)
     for name, variant in variants.items():
         found = dataset.feature_set(features, variant.config.features)
-        segmentation = _segmentation(found, variant.config, purpose)
+        if like:
+            first = next(iter(originals[name].files.values()))
+            segmentation = _stored_segmentation(existing(shard_path(like / first, 0), STEP))
+        elif dataset.is_degraded:
+            segmentation = Segmentation(False, (), 0)
+        else:
+            segmentation = _segmentation(found, variant.config, purpose)
         for label, file in variant.files.items():
             folder = "_".join([Path(file).stem, *(f"{s:g}" for s in segmentation.crop_seconds)])
             folder += f"x{segmentation.crops_per_example}" * bool(segmentation.crop_seconds)
@@ -95,7 +126,7 @@ def make_vectors(
         task
         for (front_end, segmentation), folders in together.items()
         for task in _pending(
-            dataset, dataset.feature_set(features, front_end), segmentation, folders
+            dataset, dataset.feature_set(features, front_end), segmentation, purpose, folders
         )
     ]
     say(f"{root}: {f'{len(tasks)} shards to extract' if tasks else 'up to date'}")
@@ -125,8 +156,9 @@ def extract(task: VectorTask) -> None:
         for example, stored in task.examples.items():
             report_activity(f"example {example} ({stored[0].source.location})")
             segments = dict(zip((each.id for each in stored), reader.read(stored), strict=True))
-            for unit, name, speech in _units(example, segments, task.segmentation, settings):
-                found[unit].append((name, example, embed(extractors, speech)))
+            for unit, name, speech in _units(example, segments, task, settings):
+                embedded = embed(extractors, speech, task.sampling.scores_child(example, unit))
+                found[unit].append((name, example, embedded))
     for index, output in enumerate(task.outputs.values()):
         tables = {
             unit: VectorTable(
@@ -147,14 +179,20 @@ def shard_outputs(folder: Path, settings: dict[str, Any]) -> list[Output]:
 
 
 def _pending(
-    dataset: Dataset, found: FeatureSet, segmentation: Segmentation, folders: dict[Path, Path]
+    dataset: Dataset,
+    found: FeatureSet,
+    segmentation: Segmentation,
+    purpose: Purpose,
+    folders: dict[Path, Path],
 ) -> Iterator[VectorTask]:
-    shards = _shards(found, segmentation)
+    sampling = _sampling(len(found.examples), segmentation, purpose, dataset.is_degraded)
+    shards = _shards(found, segmentation, sampling)
     outputs: dict[int, dict[Path, Output]] = defaultdict(dict)
     for embedder, folder in folders.items():
         settings = {
             "audio": dataset.audio_fingerprint,
             "segmentation": asdict(segmentation),
+            "sampling": asdict(sampling),
             "shards": len(shards),
             "skipped": len(found.problems),
             "embedder": existing(embedder, "train_embedders.py").fingerprint,
@@ -165,11 +203,12 @@ def _pending(
                 outputs[number][embedder] = output
     for number, pending in outputs.items():
         examples = {name: found.examples[name] for name in shards[number]}
-        yield VectorTask(examples, segmentation, pending)
+        yield VectorTask(examples, segmentation, sampling, pending)
 
 
 def _stored(folder: Path, dataset: Dataset) -> StoredVectors:
-    settings = existing(shard_path(folder, 0), STEP).settings
+    first = existing(shard_path(folder, 0), STEP)
+    settings = first.settings
     if settings["audio"] != dataset.audio_fingerprint:
         raise StaleError(f"{folder} is not for the audio that {dataset.path} now lists", STEP)
     outputs, examples = shard_outputs(folder, settings), []
@@ -178,17 +217,21 @@ def _stored(folder: Path, dataset: Dataset) -> StoredVectors:
         with open_artifact(output.path, KIND) as file:
             examples += read_value(file[WHOLE], "ids")
             dimension = file[WHOLE]["vectors"].shape[1]
-    parts = settings["segmentation"]
     return StoredVectors(
         shards=tuple(output.path for output in outputs),
         fingerprint=fingerprint(settings),
         embedder=settings["embedder"],
         embedder_file=settings["embedder_file"],
-        segmentation=Segmentation(**parts | {"crop_seconds": tuple(parts["crop_seconds"])}),
+        segmentation=_stored_segmentation(first),
         skipped=settings["skipped"],
         examples=tuple(examples),
         dimension=dimension,
     )
+
+
+def _stored_segmentation(shard: Output) -> Segmentation:
+    parts = shard.settings["segmentation"]
+    return Segmentation(**parts | {"crop_seconds": tuple(parts["crop_seconds"])})
 
 
 @lru_cache
@@ -210,21 +253,36 @@ def _segmentation(found: FeatureSet, config: Config, purpose: Purpose) -> Segmen
     return Segmentation(has_utterances, (SCORED_CROP_SECONDS,) * has_crop, 1)
 
 
+def _sampling(examples: int, parts: Segmentation, purpose: Purpose, are_copies: bool) -> Sampling:
+    if purpose == "scoring":
+        return Sampling(child_parts=True)
+    if are_copies:
+        crop_step = math.ceil(examples * parts.crops_per_example / CROPS_OF_COPIES)
+        return Sampling(max(crop_step, 1), child_step=0)
+    return Sampling(child_step=math.ceil(examples / CHILD_SCORED_EXAMPLES))
+
+
+def _phase(example: str) -> int:
+    return zlib.crc32(example.encode(errors="surrogateescape"))
+
+
 def _units(
-    example: str, segments: dict[str, Segment], parts: Segmentation, settings: FeatureSettings
+    example: str, segments: dict[str, Segment], task: VectorTask, settings: FeatureSettings
 ) -> Iterator[tuple[str, str, Sequence[Segment]]]:
-    whole = list(segments.values())
+    whole, parts, step = list(segments.values()), task.segmentation, task.sampling.crop_step
     yield WHOLE, example, whole
     if parts.utterances:
         yield from ((UTTERANCES, name, [segment]) for name, segment in segments.items())
     for seconds in parts.crop_seconds:
-        for crop in crops(whole, seconds, parts.crops_per_example, settings):
+        # Copies are cut where the originals are, or their words would tell the two apart.
+        cut = crops(whole, seconds, parts.crops_per_example, settings)
+        for crop in cut[_phase(example) % min(step, len(cut)) :: step]:
             yield crop_unit(seconds), example, crop
 
 
-def _shards(found: FeatureSet, parts: Segmentation) -> list[list[str]]:
+def _shards(found: FeatureSet, parts: Segmentation, sampling: Sampling) -> list[list[str]]:
     names = list(found.examples)
-    rows = len(names) * (1 + len(parts.crop_seconds) * parts.crops_per_example)
+    rows = len(names) * (1 + len(parts.crop_seconds) * parts.crops_per_example / sampling.crop_step)
     if parts.utterances:
         rows += sum(map(len, found.examples.values()))
     count = min(len(names), max(LEAST_SHARDS, math.ceil(rows / MOST_SHARD_ROWS)))
