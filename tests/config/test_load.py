@@ -209,5 +209,8 @@ def test_a_file_anywhere_extends_the_recipes_configs(write, tmp_path, monkeypatc
     mine = write("extends: [best.yaml]\nfolds: 3\n")
     expected = {"seed": 5, "folds": 3}
     assert flatten(read_layers([mine], search=[tmp_path / "recipe/conf"])) == expected
+    monkeypatch.chdir(tmp_path / "recipe")
+    assert flatten(read_layers([mine])) == expected
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VOXAGE_RECIPE", str(tmp_path / "recipe"))
     assert flatten(read_layers([mine])) == expected

@@ -115,6 +115,7 @@ A, B = FILES[:2]
         (f"{HEADER},start,end\n{A},a,7,3,2", ["not a stretch of time"]),
         (f"{HEADER},start,dur\n{A},a,7,3,0", ["start '3' with dur '0' is not a stretch"]),
         (f'{HEADER},start,end\n{A},a,7,0.5,"1,250"', ["end '1,250' may have a thousands"]),
+        (f"{HEADER},start,end_sample\n{A},a,7,1,9000", ["but 'end_sample' is not"]),
         (f"{HEADER},start\n{A},a,7,soon", ["start 'soon' is not in seconds"]),
         (f"{HEADER},start_time\n{A},a,7,09:30", ["'start_time' may hold times of day"]),
         (f"{HEADER},Start,End\n{A},a,7,14:05:10,14:20:00", ["'Start' may hold times of day"]),
@@ -148,6 +149,13 @@ def test_ages_that_are_ranges(folder):
     utterances = read(folder, "\n".join([HEADER, *map(",".join, rows)]), ages={"adult": "18+"})
     assert [u.age_range for u in utterances] == [(20, 30), (10, 13), (18, 120)]
     assert [u.age for u in utterances] == [25, 11.5, 49]
+
+
+def test_settings_are_recorded_as_voxage_0_1_recorded_them():
+    recorded = {"columns": {}, "sheet": None, "date_order": None, "ages": {"teens": 15.0}}
+    recorded |= {"one_speaker_per_file": False, "skip_unlabelled": False}
+    assert DataSettings(table={"ages": {"teens": 15}}).model_dump(mode="json")["table"] == recorded
+    assert DataSettings(table={"audio_dir": "wavs"}).model_dump()["table"]["audio_dir"] == "wavs"
 
 
 def test_common_voice(tmp_path):
@@ -193,6 +201,8 @@ def test_sides_and_segments(folder, channels):
         ("start (mm:ss),end", "09:30,09:45", (570, 585)),
         ("start_time,end_time", "9:30 AM,9:45 AM", (0, None)),
         ("start,duration", "2024-03-01 09:30:00,12", (0, None)),
+        ("start_time,offset,duration", "2024-03-01T09:30Z,0.5,1.2", (0.5, 1.7)),
+        ("start_time,onset,offset", "9h30,0.5,1.7", (0.5, 1.7)),
         ("duration", "12", (0, None)),
     ],
 )

@@ -1,9 +1,17 @@
 """The `data` section of the configuration."""
 
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+)
 
 from voxage.base.settings import Settings
 from voxage.data.examples import ExampleUnit
@@ -43,6 +51,12 @@ class TableSettings(Settings):
     speakers: str | None = None
     one_speaker_per_file: bool = False
     skip_unlabelled: bool = False
+
+    @model_serializer(mode="wrap")
+    def _without_unset_paths(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Data that voxage 0.1 prepared records no such keys, and must not look out of date."""
+        unset = {"audio_dir", "speakers"} - {key for key, value in self if value}
+        return {key: value for key, value in serialise(self).items() if key not in unset}
 
 
 class CommonVoiceSettings(Settings):

@@ -31,10 +31,10 @@ def read_layers(
     """Return the layers from the lowest up, or list every one that cannot be read.
 
     A file that another extends is looked for beside that one, then in the folders of `search`,
-    and last in the shared conf folder. `search` defaults to the running recipe's conf folder.
+    and last in the shared conf folder. `search` defaults to the conf folder of the running
+    recipe or, for a step that is run by hand, of the current folder.
     """
-    if not search and (recipe := os.environ.get("VOXAGE_RECIPE")):
-        search = [Path(recipe, "conf")]
+    search = search or [Path(os.environ.get("VOXAGE_RECIPE", "."), "conf")]
     layers, problems = [], []
     sources: list[Path | str] = [*map(Path, files), *overrides]
     for source in sources:

@@ -1,5 +1,6 @@
 """Which column is which."""
 
+import json
 import re
 import shlex
 import unicodedata
@@ -16,9 +17,9 @@ _UNITS = dict.fromkeys(("s", "sec", "secs", "seconds", "ssmsec", "mmss", "hhmmss
 _UNITS |= dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3)
 _UNITS |= dict.fromkeys(("min", "mins", "minutes"), 60.0)
 _TIME_STEMS = {
-    "start": "start|begin|onset|segmentstart|segstart|tstart|tmin|xmin",
-    "end": "end|stop|segmentend|segend|tend|tmax|xmax",
-    "duration": "duration|dur|length|segmentduration|segmentlength",
+    "start": "start|begin|onset|segmentstart|segstart|tstart|timestart|startoffset|tmin|xmin",
+    "end": "end|stop|finish|segmentend|segend|tend|timeend|endoffset|tmax|xmax",
+    "duration": "duration|dur|length|len|segmentduration|segmentlength",
     "offset": "offset",
 }
 _TIME_HEADERS = {
@@ -68,7 +69,8 @@ def find_columns(header: Sequence[str], named: Mapping[Column, str]) -> dict[Col
     columns = usual | {column: timed(column) for column in TIME_COLUMNS} | columns
     # An offset is where speech ends if it follows an onset, and else where a segment starts.
     offset: Column = "start" if columns["start"] is None else "end"
-    if columns[offset] is None and offset not in named:
+    is_like_nemo = offset == "start" and columns["duration"] is not None
+    if columns[offset] is None and (offset not in named or is_like_nemo):
         columns[offset] = timed("offset")
     if named.get("start") == "" and "end" not in named:  # it is a time of day, as the start is
         columns["end"] = None
@@ -103,4 +105,5 @@ def plain_name(cell: str) -> str:
 
 
 def mapping_hint(column: Column, header: str = "HEADER") -> str:
-    return "--set " + shlex.quote(f'data.table.columns.{column}="{header}"')
+    value = header if re.fullmatch(r"[^\W\d][\w ]*", header) else json.dumps(header)
+    return "--set " + shlex.quote(f"data.table.columns.{column}={value}")

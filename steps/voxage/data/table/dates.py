@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import chain
 
 from voxage.data.settings import DateOrder
 
@@ -14,10 +15,21 @@ LAST_TWO_DIGIT_YEAR = 2049
 
 _TIME_OF_DAY = re.compile(r",?[ t]\s*\d{1,2}:\d\d.*")
 _EITHER_ORDER = re.compile(r"(\d{1,2})\W+(\d{1,2})\W+(\d{4}|\d\d)\b")
+_MOMENT = re.compile(
+    r"\d+([-/.])\d+\1\d+(?:[ t,].*)?|[\d:.]+ ?(?:[ap]\.?m\.?|uhr)|\d\d?h\d\d"
+    r"|\d\d:\d\d:[\d.]+(?:z|[-+]\d\d:?\d\d)"
+)
 
 
 class AmbiguousDate(ValueError):
     """A date such as 04/03/2018, with nothing to say which number is the month."""
+
+
+def are_moments(cells: Iterable[str]) -> bool:
+    """Whether all cells with a digit are dates, or times that can only be times of day."""
+    timed = (cell.lower() for cell in cells if re.search(r"\d", cell))
+    first = next(timed, None)
+    return first is not None and all(map(_MOMENT.fullmatch, chain([first], timed)))
 
 
 def settled_order(cells: Iterable[str]) -> DateOrder | None:

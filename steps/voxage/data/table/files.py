@@ -67,13 +67,18 @@ class FileFinder:
         return folder / matches[0] if len(matches) == 1 else None
 
 
+def _with_slashes(cell: str) -> str:
+    """Windows's "Copy as path" adds quotes."""
+    return cell.strip('"').replace("\\", "/")
+
+
 def _parts(cell: str) -> tuple[str, ...]:
-    return Path(cell.replace("\\", "/")).parts
+    return Path(_with_slashes(cell)).parts
 
 
 def _tails(cell: str) -> list[tuple[str, ...]]:
     """The ends of an absolute path, longest first."""
-    parts = _parts(cell) if _ABSOLUTE.match(cell.replace("\\", "/")) else ()
+    parts = _parts(cell) if _ABSOLUTE.match(_with_slashes(cell)) else ()
     return [parts[first:] for first in range(1, len(parts))]
 
 

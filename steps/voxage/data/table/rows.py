@@ -61,7 +61,8 @@ class _TableReader:
         self.sheet.rows = self.rows
         self.speakers = find_speaker_table(self.sheet, settings.table, need_ages)
         self._check_named_columns()
-        self.sheet.drop(spans.unrelated_columns(self.rows.values(), settings.table.columns))
+        if spans.has_needless_duration(self.rows.values(), settings.table.columns):
+            self.sheet.drop(["duration"])
         self.columns_note = f"Columns read: {self.sheet.columns_text()}"
         self.headers, self.filled = self.sheet.headers, self.sheet.filled
         # Each problem with the rows that have it; none for a problem of the whole table.
@@ -82,9 +83,7 @@ class _TableReader:
             raise VoxageError(f"{self.path} has a header but no rows. Add one for each recording.")
         if self.need_ages and self.rows:
             self._check_columns()
-        for problem in spans.ambiguities(
-            self.rows.values(), self.headers, self.settings.table.columns
-        ):
+        for problem in spans.ambiguities(self.sheet, self.settings.table.columns):
             self.problems[problem] = []
         utterances = {n: u for n, row in self.rows.items() if (u := self._utterance(n, row))}
         if self.need_ages:

@@ -14,7 +14,14 @@ from typing import TYPE_CHECKING
 
 from voxage.base.errors import VoxageError, suggestion
 from voxage.data.settings import Column, TableSettings
-from voxage.data.table.columns import find_columns, find_speaker_columns, mapping_hint, plain_name
+from voxage.data.table.columns import (
+    TIME_COLUMNS,
+    find_columns,
+    find_speaker_columns,
+    mapping_hint,
+    plain_name,
+)
+from voxage.data.table.dates import are_moments
 from voxage.data.text import read_text
 
 if TYPE_CHECKING:
@@ -113,6 +120,15 @@ def read_sheet(path: Path, settings: TableSettings, key: Column = "file") -> She
         for number, cells in enumerate(grid[header_index + 1 :], header_index + 2)
         if any(cells) and cells != header
     }
+    # A start_time such as 9:30 AM says when a recording was made, and cuts nothing from it.
+    moments = {
+        index
+        for column, index in columns.items()
+        if column in TIME_COLUMNS
+        and are_moments(cells[index] for cells in body.values() if index < len(cells))
+    }
+    if moments:
+        columns = find(["" if index in moments else name for index, name in enumerate(header)])
     sheet = Sheet(path, header, columns, {}, {})
     # Some programs end every row with a separator.
     widest = max(len(header), min(map(len, body.values()), default=0))

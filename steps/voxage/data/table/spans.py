@@ -7,7 +7,7 @@ from voxage.data.ages import parse_number
 from voxage.data.settings import Column
 from voxage.data.table.cells import value
 from voxage.data.table.columns import TIME_COLUMNS, header_unit, mapping_hint
-from voxage.data.table.sheet import Row
+from voxage.data.table.sheet import Row, Sheet
 
 # Nobody records before this hour, so 05:10 to 05:40 is minutes and seconds.
 FIRST_WORKING_HOUR = 6
@@ -22,31 +22,30 @@ _WITH_UNITS = re.compile(
     rf"(?:(?P<milliseconds>{_NUMBER}) ?ms(?:ec)?)?"
     rf"(?:(?P<clock>(?:\d+:){{1,2}}{_NUMBER})(?: ?s)?)?"
 )
-_MAYBE_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?|(0\d)[0-5]\d")
+_MAYBE_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|(0\d)[0-5]\d")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
-_DATE_OR_TIME_OF_DAY = re.compile(
-    r"\d+([-/.])\d+\1\d+(?:[ t,].*)?|[\d:.]+ ?(?:[ap]\.?m\.?|uhr)", re.IGNORECASE
-)
+_MAYBE_AN_END = re.compile(r"duration|length|offset|(?:^|[\W_])(?:dur|len|end|stop)(?:$|[\W_])")
 
 
-def unrelated_columns(rows: Collection[Row], named: Collection[Column]) -> list[Column]:
-    """The time columns that say when a recording was made or how long it is, and cut nothing."""
-    for column in ("start", "end"):
-        cells = [cell for row in rows if (cell := value(row, column))]
-        if cells and all(map(_DATE_OR_TIME_OF_DAY.fullmatch, cells)):
-            return list(TIME_COLUMNS)
+def has_needless_duration(rows: Collection[Row], named: Collection[Column]) -> bool:
+    """With no start it is the file's length, and beside an end it adds nothing."""
     has_starts = any(value(row, "start") for row in rows)
-    has_all_ends = all(row.get("end") for row in rows)
-    return [] if "duration" in named or (has_starts and not has_all_ends) else ["duration"]
+    return "duration" not in named and (not has_starts or all(row.get("end") for row in rows))
 
 
-def ambiguities(
-    rows: Collection[Row], headers: Mapping[Column, str], named: Collection[Column]
-) -> list[str]:
+def ambiguities(sheet: Sheet, named: Collection[Column]) -> list[str]:
     """What leaves a table's times open to two readings. To name the start column confirms it."""
+    rows, headers = sheet.rows.values(), sheet.headers
     problems = [_thousands_problem(rows, headers)]
-    if "start" in headers and "start" not in named:
+    if "start" in sheet.filled and "start" not in named:
         problems.append(_time_of_day_problem(rows, headers["start"]))
+        if not {"end", "duration"} & {*headers, *named}:
+            problems += [
+                f"'{headers['start']}' is read, but '{name}' is not; give an end or a duration "
+                f"in seconds, or read to the files' ends with {mapping_hint('end', '')}"
+                for name in sheet.unread
+                if _MAYBE_AN_END.search(name.lower())
+            ]
     return list(filter(None, problems))
 
 
