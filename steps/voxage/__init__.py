@@ -14,13 +14,16 @@ __all__ = ["VoxageError", "__version__", "load"]
 __version__: str
 
 
-def load(path: str | PathLike[str]) -> "Predictor":
-    """Open a model file, such as a recipe's exp/model.h5, to predict ages with it."""
+def load(path: str | PathLike[str], *, range_check: bool = True) -> "Predictor":
+    """Open a model file, such as a recipe's exp/model.h5, to predict ages with it.
+
+    Without `range_check`, a voice gets an age even if it is plainly outside the model's range.
+    """
     from voxage.base.records import read_artifact
     from voxage.model.model import Model
     from voxage.prediction.predictor import Predictor
 
-    return Predictor(read_artifact(Path(path), Model))
+    return Predictor(read_artifact(Path(path), Model), range_check)
 
 
 def __getattr__(name: str) -> str:

@@ -114,7 +114,9 @@ class EvidenceMeter:
         off = np.nan_to_num((measures - mean) / deviation)
         distance = np.maximum(np.abs(off[:, LOG_LIKELIHOOD]), off[:, LOG_LENGTH])
         snr, log_likelihood, log_seconds = standard[:, [SNR, LOG_LIKELIHOOD, LOG_SECONDS]].T
-        return Evidence(degraded, snr, log_likelihood, log_seconds, -off[:, LOG_LIKELIHOOD], distance)
+        return Evidence(
+            degraded, snr, log_likelihood, log_seconds, -off[:, LOG_LIKELIHOOD], distance
+        )
 
 
 def _detector_rows(labels: Labels, seed: int) -> np.ndarray:

@@ -93,7 +93,11 @@ class System:
         return any(each.group_head or each.calibration for each in self.bands[-1].backends.values())
 
     @property
-    def calibration(self) -> Calibration | None:
+    def has_distribution(self) -> bool:
+        return self._calibration is not None
+
+    @property
+    def _calibration(self) -> Calibration | None:
         """Any one of them, since all have the same bins."""
         return next(iter(self.bands[-1].backends.values())).calibration
 
@@ -122,8 +126,8 @@ class System:
                     for name, values in estimated.items():
                         found.setdefault(name, np.empty((count, *values.shape[1:])))[rows] = values
         distribution = None
-        if self.calibration and count:
-            edges, whole_years = self.calibration.edges, self.calibration.whole_years
+        if self._calibration and count:
+            edges, whole_years = self._calibration.edges, self._calibration.whole_years
             distribution = AgeDistribution(edges, found.pop("bins"), whole_years)
         if "classifier_probabilities" in found:
             found["probabilities"] = found["classifier_probabilities"]

@@ -8,10 +8,13 @@ Example:
 """
 
 import argparse
+import math
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from voxage.base.errors import VoxageError
 from voxage.data.utterance import GENDERS
 from voxage.jobs.options import job_count
 
@@ -30,6 +33,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what gets one age; for audio files, each speaker has a folder",
     )
     parser.add_argument("--format", choices=["tsv", "json"], default="tsv")
+    parser.add_argument(
+        "--under",
+        type=_years,
+        action="append",
+        default=[],
+        metavar="AGE",
+        help="add the column p_under_AGE; may be repeated",
+    )
+    parser.add_argument(
+        "--no-range-check",
+        dest="range_check",
+        action="store_false",
+        help="give an age even to a voice that is plainly outside the model's range",
+    )
     parser.add_argument("--gender", choices=GENDERS, help="for speakers whose input gives none")
     parser.add_argument("--channel", metavar="A|B|N", help="the side of a call; N counts from 0")
     parser.add_argument("--nj", type=job_count, metavar="N", help="threads (default: one per core)")
@@ -50,13 +67,14 @@ def run(args: argparse.Namespace) -> int:
         from voxage.config import load_config
 
         settings = load_config([], args.set).data
-    predictor = voxage.load(args.model)
+    predictor = voxage.load(args.model, range_check=args.range_check)
+    _check_limits(args.under, predictor.model)
     asked = requests(args.inputs, args.by, channel_number(args.channel), settings)
     all_ok, rows = True, RowWriter(args.format)
     try:
         with rows, progress("predict", len(asked)) as show:
             for prediction in predictor.predict_requests(asked, args.gender, args.nj):
-                rows.write(_row(prediction, predictor.model))
+                rows.write(_row(prediction, predictor.model, args.under))
                 all_ok &= prediction.ok
                 show(rows.count)
     except KeyboardInterrupt:
@@ -65,7 +83,27 @@ def run(args: argparse.Namespace) -> int:
     return 0 if all_ok else 1
 
 
-def _row(prediction: "Prediction", model: "Model") -> dict[str, Any]:
+def _years(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"'{text}' is not an age in years, such as 18")
+
+
+def _check_limits(limits: list[float], model: "Model") -> None:
+    from voxage.base.console import say
+
+    if limits and not model.system.has_distribution:
+        raise VoxageError("--under needs a distribution, which this model lacks. Train it again.")
+    for limit in limits:
+        if not model.training.youngest < limit <= model.training.oldest:
+            say(
+                f"Warning: the model knows only {model.training}, so p_under_{limit:g} is the same"
+                " for everyone and says nothing of the speaker."
+            )
+
+
+def _row(prediction: "Prediction", model: "Model", limits: list[float]) -> dict[str, Any]:
     row = {
         "id": prediction.id,
         "age": _rounded(prediction.age, 2),
@@ -80,6 +118,9 @@ def _row(prediction: "Prediction", model: "Model") -> dict[str, Any]:
     if model.system.has_groups:
         for name in model.groups.names:
             row[f"p_{name}"] = _rounded(prediction.probabilities.get(name), 4)
+    for limit in limits:
+        under = float(prediction.distribution.under(limit)) if prediction.distribution else None
+        row[f"p_under_{limit:g}"] = _rounded(under, 4)
     return row | {"trained_on": str(model.training)}
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from voxage.audio.reader import AudioFiles
+from voxage.backend.distribution import AgeDistribution
 from voxage.base.cores import usable_cores
 from voxage.base.errors import VoxageError, suggestion
 from voxage.data.examples import ExampleUnit
@@ -18,6 +19,7 @@ from voxage.embed.embeddings import Embeddings
 from voxage.embed.extractor import embed
 from voxage.embed.segments import LEAST_SPEECH_SECONDS, Segment, speech_seconds
 from voxage.model.model import Model
+from voxage.model.range_check import ADULT, CHILD
 from voxage.prediction import inputs
 from voxage.prediction.inputs import Request
 from voxage.prediction.parallel import ordered_map
@@ -27,11 +29,19 @@ from voxage.prediction.speech import find_speech
 REQUESTS_PER_DECODING = 32
 UNUSUAL = "unlike the training audio; the age may be far off"
 AT_LIMIT = "at the limit of the ages that the model knows; the true age may lie beyond"
+OUT_OF_RANGE = {
+    CHILD: "sounds like a child, and the model knows no children; --no-range-check gives an age",
+    ADULT: "sounds like an adult, and the model knows no adults; --no-range-check gives an age",
+}
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """An age in years, with its 90% interval. `ok` is false if any audio could not be used."""
+    """An age in years, with its 90% interval. `ok` is false if any audio could not be used.
+
+    The age is the median of `distribution`. It is `withheld` if the voice is plainly outside the
+    model's range.
+    """
 
     id: str
     age: float | None = None
@@ -43,6 +53,8 @@ class Prediction:
     gender: str | None = None
     probabilities: dict[str, float] = field(default_factory=dict)
     ok: bool = True
+    withheld: bool = False
+    distribution: AgeDistribution | None = field(default=None, compare=False, repr=False)
 
     def noting(self, note: str, **changes: Any) -> Self:
         """A copy with one more note, and with other fields changed."""
@@ -52,8 +64,8 @@ class Prediction:
 class Predictor:
     """A model that is ready for audio. It keeps nothing between calls, so threads may share it."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, range_check: bool = True) -> None:
+        self.model = model if range_check else replace(model, range_check=None)
         self.features = model.extractors[0].features
         shortest = model.system.bands[0].speech_seconds
         # Far below what the shortest band was trained on, its intervals would not hold.
@@ -123,26 +135,32 @@ class Predictor:
         if seconds < self.least_speech_seconds:
             note = f"too little speech; this model needs {self.least_speech_seconds:.1f} s"
             return prediction.noting(note, ok=False)
-        embeddings = Embeddings.side_by_side(embed(self.model.extractors, segments))
-        return self._estimate(prediction, embeddings)
+        embedded = embed(self.model.extractors, segments, self.model.range_check is not None)
+        return self._estimate(prediction, Embeddings.side_by_side(embedded))
 
     def _estimate(self, prediction: Prediction, embeddings: Embeddings) -> Prediction:
         """Examples are scored one at a time, so that none depends on its neighbours' rounding."""
         groups, training = self.model.groups, self.model.training
-        found = self.model.system.estimate(embeddings, np.array([prediction.gender or ""]))
+        found = self.model.estimate(embeddings, np.array([prediction.gender or ""]))
+        if found.withheld is not None and found.withheld[0]:
+            return prediction.noting(OUT_OF_RANGE[found.withheld[0]], ok=False, withheld=True)
         given, used = prediction.gender, str(found.genders[0]) or None
         prediction = prediction.noting(UNUSUAL if found.unusual[0] else "", gender=used)
         if used and given not in (None, used):
             prediction = prediction.noting(f"the model was trained on gender {used} alone")
         if found.ages is not None:
             age, low, high = found.ages[0].tolist()
-            note = "" if training.youngest < age < training.oldest else AT_LIMIT
-            group = groups.names[int(groups.index(age))]
-            prediction = prediction.noting(note, age=age, age_low=low, age_high=high, group=group)
+            # The median hardly ever reaches a limit, but the regressor's own age does.
+            raw = age if found.regressor_ages is None else found.regressor_ages[0]
+            note = "" if training.youngest < raw < training.oldest else AT_LIMIT
+            prediction = prediction.noting(note, age=age, age_low=low, age_high=high)
+        if found.groups is not None:
+            prediction = replace(prediction, group=groups.names[found.groups[0]])
         if found.probabilities is not None:
             probabilities = dict(zip(groups.names, found.probabilities[0].tolist(), strict=True))
-            group = max(probabilities, key=probabilities.__getitem__)
-            prediction = replace(prediction, group=group, probabilities=probabilities)
+            prediction = replace(prediction, probabilities=probabilities)
+        if found.distribution is not None:
+            prediction = replace(prediction, distribution=found.distribution[0])
         return prediction
 
 
