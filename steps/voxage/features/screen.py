@@ -1,7 +1,7 @@
 """Recognise audio that has no usable speech, from the spectral envelopes in its cepstra.
 
 The limits lie beyond what any utterance of speechocean762's training set, or any recording of the
-Speech Accent Archive, gives. docs/methods/features.md has the rates of refusal.
+Speech Accent Archive, gives.
 """
 
 import math
