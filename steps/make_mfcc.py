@@ -36,4 +36,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_step(main)
+    run_step(main, imports=["voxage.features.filterbank"])

@@ -29,4 +29,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_step(main)
+    run_step(main, imports=["voxage.gmm.kernel"])

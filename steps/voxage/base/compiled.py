@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+import numba.np.arrayobj
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
@@ -15,6 +17,9 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
 }
 
+# All compiled code needs the runtime and the array functions. Forks inherit them ready.
+rtsys.initialize(cpu_target.target_context)
+
 
 class _MachineCodeCache(FunctionCache):
     """Loads machine code without first importing all of the compiler, and SciPy with it.
@@ -23,7 +28,6 @@ class _MachineCodeCache(FunctionCache):
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
         return self._load_overload(sig, target_context)
 
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -23,6 +24,11 @@ read -r ending || [ "$warning_seconds" = 0 ] || { kill -s TERM 0; sleep "$warnin
 [ "$ending" = complete ] || "$@"
 kill -s KILL 0
 """
+
+
+def can_fork() -> bool:
+    """A fork inherits the locks that other threads hold, and macOS's libraries start threads."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 class ProcessGroup:

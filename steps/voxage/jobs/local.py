@@ -4,7 +4,6 @@ import gc
 import os
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import wait
@@ -13,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from voxage.base.console import TERMINAL_VARIABLE
 from voxage.jobs.batch import Batch, Job
-from voxage.jobs.group import ProcessGroup
+from voxage.jobs.group import ProcessGroup, can_fork
 from voxage.jobs.status import STATUS_VARIABLE, record
 from voxage.jobs.waiting import Wait, waiting_for
 from voxage.jobs.worker import run_job
@@ -21,10 +20,8 @@ from voxage.jobs.worker import run_job
 
 @contextmanager
 def running_here(batch: Batch) -> Iterator[Wait]:
-    # A fork inherits the locks that other threads hold, and macOS's own libraries start threads.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
     with ProcessGroup() as group:
-        yield _fork_jobs(batch, group) if can_fork else _start_jobs(batch, group)
+        yield _fork_jobs(batch, group) if can_fork() else _start_jobs(batch, group)
 
 
 def _start_jobs(batch: Batch, group: ProcessGroup) -> Wait:

@@ -17,7 +17,7 @@ from voxage.jobs.waiting import Wait
 
 Task = TypeVar("Task")
 
-SECONDS_BETWEEN_LOOKS = (0.05, 1.0)
+SECONDS_BETWEEN_LOOKS = (0.1, 1.0)
 
 
 def run_tasks(

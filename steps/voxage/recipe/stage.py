@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +20,7 @@ from voxage.jobs.launch import RECIPE_VARIABLE
 from voxage.recipe.experiment import Corpora
 from voxage.recipe.layout import Stage
 from voxage.recipe.options import Options
+from voxage.recipe.step_server import StepServer
 from voxage.recipe.workdir import WorkDir
 
 SECONDS_TO_CANCEL_JOBS = 10
@@ -35,18 +37,21 @@ def run_stage(
     with (
         log_path.open("wb", buffering=0) as log,
         ProcessGroup(grace_seconds=SECONDS_TO_CANCEL_JOBS) as group,
+        selectors.DefaultSelector() as events,
+        StepServer(group, events) as server,
     ):
         command = shlex.join([str(stage.script), "--nj", str(options.nj), "--cmd", options.cmd])
         log.write(os.fsencode(f"# {command}\n# Started {time.strftime('%Y-%m-%d %H:%M:%S')}\n"))
-        process = group.start(
+        variables = _variables(stage, options, corpora) | {JOURNAL_VARIABLE: str(journal)}
+        process = server.start(
             ["bash", str(stage.script)],
             cwd=work.folder,
-            env=os.environ | _variables(stage, options, corpora) | {JOURNAL_VARIABLE: str(journal)},
+            env=os.environ | variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=[lock.fileno()],
         )
-        _relay(process, log)
+        _relay(process, log, events)
         status = process.wait()
         seconds = time.monotonic() - start
         with suppress(OSError):
@@ -81,21 +86,32 @@ def _variables(stage: Stage, options: Options, corpora: Corpora | None) -> dict[
     return {name: str(value) for name, value in variables.items()}
 
 
-def _relay(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
+def _relay(
+    process: "subprocess.Popen[bytes]", log: IO[bytes], events: selectors.BaseSelector
+) -> None:
     """Pass on each stream as it comes, until the stage has ended and nothing is left to read."""
-    with selectors.DefaultSelector() as pipes:
-        for pipe, stream in ((process.stdout, sys.stdout), (process.stderr, sys.stderr)):
-            assert pipe
-            pipes.register(pipe, selectors.EVENT_READ, stream.buffer)
-        while pipes.get_map():
-            ended = process.poll() is not None
-            ready = pipes.select(timeout=0.2)
-            if ended and not ready:  # something that it left behind holds the pipes open
-                break
-            for key, _ in ready:
-                if not (chunk := os.read(key.fd, 1 << 16)):
-                    pipes.unregister(key.fd)
-                key.data.write(chunk)
-                key.data.flush()
-                with suppress(OSError):  # a full disk must not hide the message that says so
-                    log.write(chunk)
+    pipes = {process.stdout: sys.stdout.buffer, process.stderr: sys.stderr.buffer}
+
+    def pass_on(pipe: IO[bytes]) -> None:
+        stream = pipes[pipe]
+        if not (chunk := os.read(pipe.fileno(), 1 << 16)):
+            events.unregister(pipe)
+            del pipes[pipe]
+        stream.write(chunk)
+        stream.flush()
+        with suppress(OSError):  # a full disk must not hide the message that says so
+            log.write(chunk)
+
+    for pipe in pipes:
+        assert pipe
+        events.register(pipe, selectors.EVENT_READ, partial(pass_on, pipe))
+    while True:
+        ended = process.poll() is not None
+        if ended and not pipes:
+            return
+        # A script that sends its output elsewhere has closed the pipes, and still needs its steps.
+        ready = events.select(timeout=0.2 if pipes else 0.01)
+        if ended and not ready:  # something that it left behind holds the pipes open
+            return
+        for key, _ in ready:
+            key.data()
