@@ -58,8 +58,8 @@ class Subsystem:
 class Backend:
     """The regression, if there is one, is problem 0. The group classifier has the rest.
 
-    `errors` and `chosen` hold each head's cross-validated error and tuned parameters. A
-    gender classifier, and a back end of format 1, has no `calibration`.
+    `errors` and `chosen` hold each head's cross-validated error and tuned parameters, and `solver`
+    is as in `Tuned`. A gender classifier, and a back end of format 1, has no `calibration`.
     """
 
     subsystems: list[Subsystem]
@@ -68,6 +68,7 @@ class Backend:
     errors: dict[str, float]
     chosen: dict[str, dict[str, Any]]
     calibration: Calibration | None = None
+    solver: str = "exact"
 
     def reduce(self, branches: Sequence[np.ndarray]) -> list[np.ndarray]:
         return [subsystem.join(branches) for subsystem in self.subsystems]

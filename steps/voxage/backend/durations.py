@@ -1,7 +1,7 @@
 """Training a band: a back end for each gender, and the classifier that tells them apart."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -16,9 +16,12 @@ from voxage.backend.labels import Labels
 from voxage.backend.objectives import AgeObjective, GroupObjective, Objective
 from voxage.backend.reduction import Reduction
 from voxage.backend.settings import BackendConfig, ClassifierSettings
+from voxage.backend.shelf import NO_SHELF, Shelf
 from voxage.backend.system import DurationBand
 from voxage.backend.train import Dimension, Tuned, tune
 from voxage.backend.training_set import TrainingSet
+from voxage.base.blocks import row_blocks
+from voxage.data.groups import AgeGroups
 from voxage.data.utterance import GENDERS
 from voxage.embed.embeddings import Embeddings
 
@@ -41,25 +44,15 @@ class BandTrainer:
 
     def objectives(self, config: BackendConfig, key: str) -> dict[str, Objective]:
         labels, groups = self.sets[key].labels, self.labels.groups(config.group_edges)
-        objectives: dict[str, Objective] = {}
-        if config.regressor:
-            objectives["age"] = AgeObjective(labels, config.regressor, config.seed)
-        if config.classifier:
-            objectives["group"] = GroupObjective(
-                groups.of_labels(labels.ages),
-                labels.speakers,
-                list(groups.boundaries),
-                config.classifier,
-                config.seed,
-                labels.degraded,
-            )
-        return objectives
+        return objectives_of(config, labels, groups)
 
-    def train(self, config: BackendConfig, reduction: Reduction) -> dict[Dimension, DurationBand]:
+    def train(
+        self, config: BackendConfig, reduction: Reduction, shelf: Shelf = NO_SHELF
+    ) -> dict[Dimension, DurationBand]:
         backends: dict[Dimension, dict[str, Backend]] = defaultdict(dict)
         for key, data in self.sets.items():
             objectives = self.objectives(config, key)
-            for dimension, tuned in tune(data, reduction, objectives).items():
+            for dimension, tuned in tune(data, reduction, objectives, shelf / key).items():
                 backends[dimension][key] = self._calibrated(_backend(tuned, objectives), tuned, key)
         clean = ~self.labels.degraded
         return {
@@ -78,6 +71,7 @@ class BandTrainer:
         backends = band.backends
         found: dict[str, Any] = {
             "chosen": {key: backend.chosen for key, backend in backends.items()},
+            "solver": {key: backend.solver for key, backend in backends.items()},
             "fusion_weights": {key: data.weights.tolist() for key, data in self.sets.items()},
         }
         sizes = [np.sum(~self.sets[key].labels.degraded) for key in backends]
@@ -120,18 +114,35 @@ class BandTrainer:
         """A speaker with no gender gets the one that is likelier over all their examples."""
         labels, unknown = copy(self.labels), self.labels.genders == ""
         if unknown.any() and self._gender_classifier:
-            found = self._gender_classifier.estimate(self.examples[unknown].branches)
+            rows, width = np.flatnonzero(unknown), sum(b.shape[1] for b in self.examples.branches)
+            parts = (self.examples[rows[block]].branches for block in row_blocks(len(rows), width))
+            found = map(self._gender_classifier.estimate, parts)
+            second = np.concatenate([each["classifier_probabilities"][:, 1] for each in found])
             speakers = np.unique(labels.speakers[unknown], return_inverse=True)[1]
-            is_second = np.bincount(speakers, found["classifier_probabilities"][:, 1] - 0.5) > 0
+            is_second = np.bincount(speakers, second - 0.5) > 0
             labels.genders = labels.genders.astype("U1")
             labels.genders[unknown] = np.array(GENDERS)[is_second[speakers].astype(int)]
         return labels
 
     def _training_set(self, rows: np.ndarray) -> TrainingSet:
-        vectors: Sequence[np.ndarray] = self.examples.branches
-        if not rows.all():
-            vectors = self.examples[rows].branches
-        return TrainingSet(vectors, self.labels[rows], self.folds, self.seed)
+        vectors, indices = self.examples.branches, np.flatnonzero(rows)
+        return TrainingSet(vectors, self.labels[rows], self.folds, self.seed, indices)
+
+
+def objectives_of(config: BackendConfig, labels: Labels, groups: AgeGroups) -> dict[str, Objective]:
+    objectives: dict[str, Objective] = {}
+    if config.regressor:
+        objectives["age"] = AgeObjective(labels, config.regressor, config.seed)
+    if config.classifier:
+        objectives["group"] = GroupObjective(
+            groups.of_labels(labels.ages),
+            labels.speakers,
+            list(groups.boundaries),
+            config.classifier,
+            config.seed,
+            labels.degraded,
+        )
+    return objectives
 
 
 def _backend(tuned: Tuned, objectives: Mapping[str, Objective]) -> Backend:
@@ -139,7 +150,12 @@ def _backend(tuned: Tuned, objectives: Mapping[str, Objective]) -> Backend:
         head: objectives[head].head(scores) for head, scores in tuned.held_out.items()
     }
     return Backend(
-        tuned.subsystems, heads.get("age"), heads.get("group"), tuned.errors, tuned.chosen
+        tuned.subsystems,
+        heads.get("age"),
+        heads.get("group"),
+        tuned.errors,
+        tuned.chosen,
+        solver=tuned.solver,
     )
 
 

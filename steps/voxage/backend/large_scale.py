@@ -7,10 +7,10 @@ import numpy as np
 from voxage.backend.branches import Joined
 from voxage.backend.dual import Dual
 from voxage.backend.kernels import squared_norms
-from voxage.backend.nystrom import LANDMARKS, Nystrom
+from voxage.backend.nystrom import Nystrom
 from voxage.backend.primal import solve_primal
 from voxage.backend.scorers import KernelScorer, LinearScorer, Scorer
-from voxage.backend.sizes import sample_rows
+from voxage.backend.sizes import LANDMARKS, sample_rows
 from voxage.backend.trials import Trial, by_kernel
 
 

@@ -5,7 +5,6 @@ from scipy.linalg import cholesky, solve_triangular
 
 from voxage.backend.kernels import Kernel
 
-LANDMARKS = 2500
 # Of the mean kernel value of a landmark with itself. It bounds the coefficients, so that float32
 # is enough to score with them, and lets landmarks be copies of one another.
 JITTER = 1e-4

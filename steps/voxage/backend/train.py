@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxage.backend.backend import Backend, BranchMap, Subsystem
+from voxage.backend.backend import BranchMap, Subsystem
 from voxage.backend.branches import Branch, Joined
 from voxage.backend.objectives import Objective, Problem
 from voxage.backend.reduction import Boundaries, Reduced, Reduction
@@ -35,21 +35,6 @@ class Tuned:
     errors: dict[str, float]
     chosen: dict[str, dict[str, Any]]
     solver: str
-
-
-def train_backends(
-    data: TrainingSet, reduction: Reduction, objectives: Mapping[str, Objective]
-) -> dict[Dimension, Backend]:
-    """Train one back end per dimension. `objectives` has the keys "age", "group", or both."""
-    backends = {}
-    for dimension, tuned in tune(data, reduction, objectives).items():
-        heads: dict[str, Any] = {
-            head: objectives[head].head(scores) for head, scores in tuned.held_out.items()
-        }
-        backends[dimension] = Backend(
-            tuned.subsystems, heads.get("age"), heads.get("group"), tuned.errors, tuned.chosen
-        )
-    return backends
 
 
 def tune(
@@ -86,7 +71,7 @@ class Tuning:
         shelf: Shelf = NO_SHELF,
     ) -> None:
         self.data, self.reduction, self.objectives, self.shelf = data, reduction, objectives, shelf
-        self.subsystems = _columns_by_subsystem(reduction, objectives)
+        self.subsystems = columns_by_subsystem(reduction, objectives)
 
     def score_fold(self, subsystem: int, fold: int) -> list[np.ndarray]:
         """For each dimension, held-out scores with a column for each problem's each candidate."""
@@ -189,7 +174,7 @@ def _branch_map(branch: Branch, reduced: Reduced, scale: float) -> BranchMap:
     return BranchMap(axes, axes @ branch.mean, scale)
 
 
-def _columns_by_subsystem(
+def columns_by_subsystem(
     reduction: Reduction, objectives: Mapping[str, Objective]
 ) -> list[list[Column]]:
     """Number the problems, the age head's first, and group those that can share a reducer."""

@@ -4,12 +4,13 @@ A shard has a group for each unit: "whole", "utterances", or "crops_3" and so on
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from voxage.base.blocks import large_matrix
 from voxage.base.hdf5 import create_artifact, open_artifact, read_array
 from voxage.base.values import read_value, write_value
 from voxage.embed.embeddings import MEASURES, Embeddings
@@ -63,19 +64,25 @@ def write_shard(
 
 def read_vectors(branches: Sequence[Sequence[Path]], unit: str) -> VectorTable:
     """Read one unit, given the shards of each branch."""
-    read = [[_read_shard(path, unit) for path in shards] for shards in branches]
-    stacked = [Embeddings.stacked([rows.embedded for rows in shards]) for shards in read]
-    return VectorTable(
-        [name for rows in read[0] for name in rows.ids],
-        [name for rows in read[0] for name in rows.examples],
-        Embeddings.side_by_side(stacked),
-    )
+    tables = [_read_branch(shards, unit) for shards in branches]
+    return replace(tables[0], embedded=Embeddings.side_by_side([each.embedded for each in tables]))
 
 
-def _read_shard(path: Path, unit: str) -> VectorTable:
-    with open_artifact(path, KIND) as file:
-        group = file[unit]
-        vectors: np.ndarray = read_array(group, "vectors")
-        measures = {name: read_array(group, name) for name in MEASURES if name in group}
-        embedded = Embeddings([vectors], **measures)
-        return VectorTable(read_value(group, "ids"), read_value(group, "examples"), embedded)
+def _read_branch(shards: Sequence[Path], unit: str) -> VectorTable:
+    """Each shard's vectors go straight to their place in one matrix, which may lie on disk."""
+    ids, examples, measured, width = [], [], [], 0
+    for path in shards:
+        with open_artifact(path, KIND) as file:
+            group = file[unit]
+            ids += read_value(group, "ids")
+            examples += read_value(group, "examples")
+            measures = {name: read_array(group, name) for name in MEASURES if name in group}
+            measured.append(Embeddings([], **measures))
+            width = group["vectors"].shape[1]
+
+    vectors, start = large_matrix(len(ids), width), 0
+    for path, part in zip(shards, measured, strict=True):
+        with open_artifact(path, KIND) as file:
+            file[unit]["vectors"].read_direct(vectors[start : start + len(part)])
+        start += len(part)
+    return VectorTable(ids, examples, replace(Embeddings.stacked(measured), branches=[vectors]))

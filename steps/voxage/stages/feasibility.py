@@ -3,26 +3,30 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from voxage.backend.labels import ANY_GENDER, Labels
+from voxage.backend.reduction import takes_groups
+from voxage.backend.sizes import MOST_EXACT, MOST_EXAMPLES, MOST_WITHOUT_A_DUAL
+from voxage.base.console import say
 from voxage.base.errors import VoxageError, listing
 from voxage.config import Config
 from voxage.data.datadir import check_disjoint
 from voxage.data.utterance import GENDERS
-from voxage.plugins.registry import build_plugin
+from voxage.plugins.registry import build_plugin, load_plugin
 from voxage.stages.dataset import Dataset
 from voxage.stages.sweeps import sweeps_of
 
 LEAST_SPEAKERS = 4
-# LIBSVM holds a kernel matrix at 16 bytes a value: 6 GB at this size.
-MOST_EXAMPLES = 20_000
 SPEAKERS_OF = {ANY_GENDER: "speakers", "f": "female speakers", "m": "male speakers"}
 
 
 def check_plugins(configs: Mapping[str, Config]) -> None:
-    """Build every plugin once, which refuses unknown names, parameters and values."""
+    """Try every plugin once, which refuses unknown names, parameters and values."""
     from sklearn.base import is_classifier, is_regressor
 
     from voxage.backend.objectives import candidates
+    from voxage.conformance.values import check_candidate, check_reducer
 
     for variant, config in configs.items():
         for label, embedder in config.embedders.items():
@@ -32,13 +36,16 @@ def check_plugins(configs: Mapping[str, Config]) -> None:
             for label, each in config.embedders.items()
         ]
         for reducer in config.reducers:
-            build_plugin("reducer", reducer.name, reducer.parameters, seed=config.seed)
+            check_reducer(reducer)
         estimators = []
         for role, suits in (("regressor", is_regressor), ("classifier", is_classifier)):
             if head := getattr(config, role):
-                estimators += [each.estimator for each in candidates(head, config.seed)]
+                grid = candidates(head, config.seed)
+                estimators += [each.estimator for each in grid]
                 if not suits(estimators[-1]):
                     raise VoxageError(f"{role} names '{head.name}', which is not a {role}.")
+                for candidate in grid:
+                    check_candidate(candidate)
         kernels = [
             each.kernel_function() for each in estimators if hasattr(each, "kernel_function")
         ]
@@ -85,8 +92,31 @@ def largest_dimension(config: Config, labels: Labels) -> int:
     spans = []
     for rows in labels.by_gender(config.gender_dependent).values():
         folds = labels[rows].folds(config.folds, config.seed)
-        spans.append(len(folds) - max(Counter(folds).values()) - 1)
-    return min(spans)
+        spans.append(int(len(folds) - np.bincount(folds).max() - 1))
+    return min(*spans, MOST_EXACT - 1)
+
+
+def warn_of_lone_examples(configs: Mapping[str, Config], labels: Labels) -> None:
+    if labels.speaker_count == len(labels):
+        for name in sorted({each.name for config in configs.values() for each in config.reducers}):
+            if takes_groups(load_plugin("reducer", name)):
+                say(
+                    f"Warning: the reducer '{name}' compares a speaker's examples, and no speaker"
+                    " has two. Set data.example: utterance, if they have several utterances."
+                )
+
+
+def _limit_passed(config: Config, examples: int) -> str | None:
+    if examples > MOST_EXAMPLES:
+        return f"is {MOST_EXAMPLES:,}"
+    if examples > MOST_WITHOUT_A_DUAL:
+        from voxage.backend.kernel_machine import KernelMachine, has_dual
+
+        for head in filter(None, (config.regressor, config.classifier)):
+            plugin = load_plugin("classifier", head.name)
+            if issubclass(plugin, KernelMachine) and not has_dual(plugin):
+                return f"for '{head.name}', which has no `dual`, is {MOST_WITHOUT_A_DUAL:,}"
+    return None
 
 
 def _problems(config: Config, labels: Labels) -> Iterator[str]:
@@ -100,9 +130,9 @@ def _problems(config: Config, labels: Labels) -> Iterator[str]:
                 f"it has {members.speaker_count} {who}, and cross-validation needs"
                 f" {LEAST_SPEAKERS}; add more{pooled}"
             )
-        elif len(members) > MOST_EXAMPLES:
+        elif limit := _limit_passed(config, len(members)):
             yield (
-                f"its {who} give {len(members):,} examples, and the limit is {MOST_EXAMPLES:,};"
+                f"its {who} give {len(members):,} examples, and the limit {limit};"
                 " use fewer, or data.example: speaker"
             )
         elif youngest == oldest:

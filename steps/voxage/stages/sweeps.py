@@ -11,6 +11,7 @@ import numpy as np
 from voxage.backend.labels import Labels
 from voxage.backend.reduction import Reduction
 from voxage.backend.settings import ReducerSettings
+from voxage.backend.shelf import NO_SHELF, Shelf
 from voxage.backend.system import DurationBand, System
 from voxage.base.fingerprint import fingerprint
 from voxage.base.records import read_artifact, write_artifact
@@ -108,6 +109,8 @@ class BandTask:
     data: TrainingData
     config: Config
     output: Output
+    reduction: Reduction = field(default_factory=Reduction)
+    shelf: Shelf = NO_SHELF
 
 
 @dataclass(frozen=True)
@@ -122,17 +125,18 @@ class SweepTask:
     groups: AgeGroups
     training: Training
     outputs: dict[int | None, Output]
+    shelf: Shelf = NO_SHELF
 
 
 def train_short_band(task: BandTask) -> None:
-    band = _trainer(task.data).train(task.config, Reduction())[None]
+    band = trainer_of(task.data).train(task.config, task.reduction, task.shelf)[None]
     write_artifact(band, *task.output)
 
 
 def train_sweep(task: SweepTask) -> None:
     extractors = [read_artifact(path, Extractor) for path in task.embedders]
     short_bands = [read_artifact(each.output.path, DurationBand) for each in task.short_bands]
-    trainer = _trainer(task.data)
+    trainer = trainer_of(task.data)
     # New speech fits a UBM less well than its own frames, by about a unit per parameter (Akaike).
     seconds = trainer.examples.speech_seconds[~trainer.labels.degraded].sum()
     frames = seconds / extractors[0].features.frame_shift
@@ -141,7 +145,7 @@ def train_sweep(task: SweepTask) -> None:
     range_check = RangeCheck.fit(
         trainer.examples.child_score, task.training.youngest, task.training.oldest
     )
-    for dimension, band in trainer.train(task.config, task.reduction).items():
+    for dimension, band in trainer.train(task.config, task.reduction, task.shelf).items():
         path, fingerprint, settings = task.outputs[dimension]
         bands = [each.tolerating(2 * overfit) for each in (*short_bands, band)]
         model = Model(extractors, System(bands), task.groups, task.training, range_check)
@@ -149,8 +153,9 @@ def train_sweep(task: SweepTask) -> None:
 
 
 @lru_cache(maxsize=1)
-def _trainer(data: TrainingData) -> "BandTrainer":
+def trainer_of(data: TrainingData) -> "BandTrainer":
     """Kept between a job's tasks, so that its reducers share the Gram matrices."""
     from voxage.backend.durations import BandTrainer
 
+    trainer_of.cache_clear()  # The last one's vectors would stay in memory beside the new ones.
     return BandTrainer(*data.read(), data.gender_dependent, data.folds, data.seed)

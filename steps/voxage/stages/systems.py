@@ -23,7 +23,6 @@ from voxage.embed.extractor import Extractor
 from voxage.embed.store import WHOLE, crop_unit
 from voxage.evaluation.manifest import MANIFEST_NAME, Manifest, SetSize, SystemInfo
 from voxage.jobs.launch import Launch
-from voxage.jobs.run import run_tasks
 from voxage.model.model import Training
 from voxage.plugins.registry import plugin_version
 from voxage.stages.copies import Copies
@@ -34,9 +33,11 @@ from voxage.stages.feasibility import (
     check_plugins,
     largest_dimension,
     pooled_if_needed,
+    warn_of_lone_examples,
 )
 from voxage.stages.index import Variants, write_index
 from voxage.stages.output import Output, existing
+from voxage.stages.pieces import train_in_jobs, within_memory
 from voxage.stages.sweeps import (
     BASELINE,
     BandTask,
@@ -45,8 +46,6 @@ from voxage.stages.sweeps import (
     SweepTask,
     TrainingData,
     sweeps_of,
-    train_short_band,
-    train_sweep,
 )
 from voxage.stages.vectors import STEP as VECTOR_STEP
 from voxage.stages.vectors import StoredVectors, stored_vectors
@@ -110,13 +109,15 @@ class Systems:
         sweeps = list(self._pending_sweeps())
         if sweeps:
             check_plugins(self.configs)
+            warn_of_lone_examples(self.configs, sweeps[0].data.originals.labels)
         names = [each.settings["system"] for task in sweeps for each in task.outputs.values()]
         say(f"{self.root}: {'training ' + ', '.join(names) if names else 'up to date'}")
         needed = {each.output.path: each for task in sweeps for each in task.short_bands}
         bands = [task for task in needed.values() if task.output.is_pending()]
-        run_tasks(train_short_band, bands, name="train_short_audio", launch=launch)
-        costs = [len(task.outputs) + 2 * task.reduction.is_per_problem for task in sweeps]
-        run_tasks(train_sweep, sweeps, name="train_systems", launch=launch, costs=costs)
+        if sweeps:
+            sizes = [sum(each.dimension for each in self._vectors_of(v)) for v in self.variants]
+            launch = within_memory(launch, len(self.dataset.examples), max(sizes))
+            train_in_jobs(bands, sweeps, self.root, launch)
 
         manifest = self._manifest()
         manifest.write(self.root / MANIFEST_NAME)
