@@ -68,7 +68,9 @@ def test_lossy_formats_keep_the_waveform_and_its_timing(tmp_path, speech, kind):
     assert correlate(samples, speech).argmax() == len(speech) - 1
 
 
-@pytest.mark.parametrize("kind", [*LOSSLESS, *LOSSY, "matroska/aac", "WAV/GSM610", "wav/mp3"])
+@pytest.mark.parametrize(
+    "kind", [*LOSSLESS, *LOSSY, "matroska/aac", "WAV/GSM610", "wav/mp3", "ogg/flac", "CAF/PCM_16"]
+)
 def test_truncated_files_are_refused(tmp_path, speech, kind):
     path = write(tmp_path / "a", speech, kind)
     os.truncate(path, path.stat().st_size * 3 // 4)
@@ -147,6 +149,29 @@ def test_joined_streams_are_all_read(tmp_path, speech, kind, second_rate):
     assert len(samples) == pytest.approx(2 * len(speech), abs=0.3 * RATE)
     match = correlate(samples[-len(speech) - RATE :], speech).max()
     assert match == pytest.approx(speech @ speech, rel=0.2)
+
+
+@pytest.mark.parametrize("kind", ["WAV/ULAW", "AIFF/PCM_16", "MP3/MPEG_LAYER_III", "mp3/mp3"])
+def test_a_tag_before_the_audio_and_padding_after_it_are_not_heard(tmp_path, speech, kind):
+    path = write(tmp_path / "a", speech, kind)
+    padded = b"ID3\3\0\0\0\0\1\2" + bytes(130) + path.read_bytes() + bytes(20000)
+    samples, expected = read_audio(padded, RATE), read(path)
+    assert len(samples) == pytest.approx(len(expected), abs=0.1 * RATE)
+    np.testing.assert_array_equal(samples[: len(expected)], expected)
+
+
+@pytest.mark.parametrize("kind", ["WAVEX/PCM_32", "OGG/OPUS", "mp3/mp3", "ipod/alac", "caf/alac"])
+def test_damaged_headers_are_read_or_refused(tmp_path, speech, kind):
+    rng, refused = np.random.default_rng(0), 0
+    content = np.fromfile(write(tmp_path / "a", speech[:8000], kind), np.uint8)
+    for _ in range(60):
+        damaged = content.copy()
+        damaged[rng.integers(rng.choice([60, 600]), size=3)] = rng.choice([0, 255, 77], 3)
+        try:
+            assert np.isfinite(read_audio(damaged.tobytes(), 8000)).all()
+        except AudioError:
+            refused += 1
+    assert refused
 
 
 def test_an_ogg_stream_needs_no_end_mark(tmp_path, speech):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, groupby
@@ -12,7 +13,7 @@ from typing import IO, TYPE_CHECKING
 import numpy as np
 from soundfile import SoundFile
 
-from voxage.audio.errors import TOLERATED_SHARE, AudioError, check_limits, lacks_much, truncated
+from voxage.audio.errors import AudioError, check_limits, lacks_much, truncated
 from voxage.audio.temporary import decoded
 
 if TYPE_CHECKING:
@@ -23,8 +24,10 @@ if TYPE_CHECKING:
 _FORMATS = (
     "mp3,mov,aac,ac3,eac3,matroska,ogg,wav,w64,aiff,au,flac,wv,asf,amr,caf,avi,flv,mpeg,mpegts"
 )
-# For these, FFmpeg may only have divided the file's size by a bit rate.
-_ESTIMATED_LENGTH = ("mp3", "aac", "ac3", "eac3", "amr", "wav")
+# These state no length, and FFmpeg guesses one from the file's size. libsndfile has judged a WAV.
+_NO_LENGTH = ("aac", "ac3", "eac3", "amr", "wav")
+# An MP3 may count its frames, in one that comes before the audio.
+_MP3_COUNT, _MP3_FRAME_BYTES = re.compile(rb"(?:Xing....|Info....|VBRI.{10})(....)", re.S), 1500
 _LONGEST_PACKET_SECONDS = 1
 _GATHERED_SAMPLES = 1 << 16
 
@@ -50,9 +53,10 @@ def decode_with_ffmpeg(
                 metadata_errors="ignore",
             ) as container,
         ):
-            if not container.streams.audio:
-                raise AudioError("it has no audio track; export it again with its sound")
-            track = _Track(container, container.streams.audio[0])
+            streams = [stream for stream in container.streams.audio if stream.codec_context]
+            if not streams:
+                raise AudioError("it has no audio track in a known coding; export it again")
+            track = _Track(container, streams[0])
             sound = track.decode(stack, form)
             if lacks_much(track.held_seconds, track.claimed_seconds(file)):
                 raise truncated()
@@ -72,7 +76,7 @@ class _Track:
     def __init__(self, container: InputContainer, stream: AudioStream) -> None:
         self._container, self._stream = container, stream
         self._latest_time = self._lost_seconds = self.held_seconds = 0.0
-        self._decoded_bytes = 0
+        self._first_byte = -1
 
     def decode(self, stack: ExitStack, form: tuple[int, int] | None) -> SoundFile:
         frames = self._frames()
@@ -80,7 +84,7 @@ class _Track:
             raise AudioError("it holds no samples; record or copy it again")
         rate, channels = form or (first.sample_rate, first.layout.nb_channels)
         check_limits(1, rate, channels)
-        start = self._latest_time
+        start, self._first_rate = self._latest_time, first.sample_rate
         sound = decoded(_as_pcm(chain([first], frames), rate, channels), rate, channels, stack)
         # Timestamps reach further than samples do where a call's recorder left the pauses out.
         reached = self._latest_time - start
@@ -89,18 +93,19 @@ class _Track:
 
     def claimed_seconds(self, file: IO[bytes]) -> float:
         container, stream = self._container, self._stream
-        claimed = float((stream.duration or 0) * (stream.time_base or 0))
-        if not claimed and len(container.streams) == 1:
-            claimed = (container.duration or 0) / 1e6
-        if container.format.name in _ESTIMATED_LENGTH and stream.bit_rate:
-            size = os.fstat(file.fileno()).st_size
-            fits_the_size = not lacks_much(size * 8 / stream.bit_rate, claimed)
-            # The header that states an MP3's length also states its delay, as a late start.
-            has_dead_bytes = stream.start_time and self._decoded_bytes < size * (
-                1 - TOLERATED_SHARE
-            )
-            if fits_the_size and not has_dead_bytes:
-                claimed = 0
+        if container.format.name == "mp3":
+            start = max(self._first_byte - _MP3_FRAME_BYTES, 0)
+            count = _MP3_COUNT.search(os.pread(file.fileno(), self._first_byte - start, start))
+            frame_samples = 1152 if self._first_rate >= 32000 else 576
+            claimed = int.from_bytes(count[1]) * frame_samples / self._first_rate if count else 0
+        elif container.format.name in _NO_LENGTH:
+            claimed = 0
+        elif container.format.name == "caf":  # Its duration is only that of what is there.
+            claimed = stream.frames / self._first_rate
+        elif stream.duration and stream.time_base:
+            claimed = float(stream.duration * stream.time_base)
+        else:  # The container's length may be that of a longer video.
+            claimed = (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0
         return max(claimed, self.held_seconds + self._lost_seconds)
 
     def _frames(self) -> Iterator[AudioFrame]:
@@ -111,16 +116,16 @@ class _Track:
         has_comfort_noise = self._stream.codec_context.name.startswith("amr")
         gap = 0.0
         for packet in self._container.demux(self._stream):
+            if self._first_byte < 0:
+                self._first_byte = max(packet.pos or 0, 0)
             try:
                 frames = packet.decode()
             except av.FFmpegError:
                 seconds = float((packet.duration or 0) * (packet.time_base or 0))
-                seconds = min(seconds, _LONGEST_PACKET_SECONDS)
-                gap += seconds
-                self._lost_seconds += 0 if has_comfort_noise else seconds
+                gap += min(seconds, _LONGEST_PACKET_SECONDS)
                 continue
-            self._decoded_bytes += packet.size
             for frame in frames:
+                self._lost_seconds += 0 if has_comfort_noise else gap
                 while gap > 0:
                     yield _silence_like(frame, min(gap, _LONGEST_PACKET_SECONDS))
                     gap = max(gap - _LONGEST_PACKET_SECONDS, 0)

@@ -32,7 +32,7 @@ AUDIO_SUFFIXES = frozenset(
 )
 
 # MP3 is left to FFmpeg: libsndfile guesses its length and does not seek in it exactly.
-_SNDFILE_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"OggS", b"FORM", b".snd", b"NIST")
+_SNDFILE_MAGIC = re.compile(rb"RIF[FX]|RF64|riff|fLaC|OggS|FORM|\.snd|NIST")
 _UNKNOWN_FRAMES = 2**63 - 1
 # libsndfile reads a cut file without complaint, but its log tells.
 _WRONG_SIZE = re.compile(
@@ -69,13 +69,20 @@ def open_sound(file: IO[bytes], stack: ExitStack) -> SoundFile:
     head = os.pread(file.fileno(), 1024, 0)
     if not head:
         raise AudioError("it is empty; record or copy it again")
+    if head.startswith(b"ID3"):  # Taggers put one before a WAV too, where no decoder expects it.
+        start = 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:10])))
+        if os.pread(file.fileno(), 4, start) in (b"RIFF", b"FORM"):
+            file.seek(start)
+            return open_sound(copy_of(file, stack), stack)
     sphere = _sphere(head)
     if sphere and b"embedded-shorten" in head:
         sound = _decode_shorten(file, head, sphere, stack)
-    elif head.startswith(_SNDFILE_MAGIC):
+    elif _SNDFILE_MAGIC.match(head):
         sound = _open_with_sndfile(file, stack)
     else:
         sound = decode_with_ffmpeg(file, stack)
+    if head.startswith(b"OggS"):
+        sound = whole_ogg(file, sound, stack)
     check_limits(sound.frames, sound.samplerate, sound.channels)
     if sphere and lacks_much(sound.frames / sound.samplerate, sphere.frames / sound.samplerate):
         raise truncated()
@@ -138,8 +145,6 @@ def _open_with_sndfile(file: IO[bytes], stack: ExitStack) -> SoundFile:
     except SoundFileError:  # a familiar container, but perhaps a codec that only FFmpeg has
         return decode_with_ffmpeg(file, stack)
     container, frames = sound.format, sound.frames
-    if container == "OGG" and frames != _UNKNOWN_FRAMES:
-        return whole_ogg(file, sound, stack)
     if _is_cut(sound):
         raise truncated()
     if frames in (0, _UNKNOWN_FRAMES) or sound.subtype.startswith("MPEG"):
@@ -169,5 +174,7 @@ def _outlasts_its_header(sound: SoundFile, file: IO[bytes]) -> bool:
     end = file.tell()  # libsndfile's descriptor shares this position.
     sound.seek(0)
     surplus = os.fstat(file.fileno()).st_size - end
-    is_much = surplus > TOLERATED_SHARE * end + 4096
-    return is_much and not _CHUNK_OR_TAG.match(os.pread(file.fileno(), 16, end))
+    if surplus <= TOLERATED_SHARE * end + 4096:
+        return False
+    rest = os.pread(file.fileno(), 1 << 20, end)
+    return any(rest) and not _CHUNK_OR_TAG.match(rest)

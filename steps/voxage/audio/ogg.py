@@ -1,4 +1,4 @@
-"""What no decoder tells of an Ogg file: whether it is cut, and the streams that it joins."""
+"""What decoders do not tell of an Ogg file: whether it is cut, and the streams that it joins."""
 
 import mmap
 import re
@@ -18,7 +18,7 @@ _PAGE, _FIRST_PAGE, _LAST_PAGE_FLAG, _HEADER_BYTES = b"OggS\0", b"OggS\0\2", 4, 
 
 
 def whole_ogg(file: IO[bytes], first: SoundFile, stack: ExitStack) -> SoundFile:
-    """All of a file's audio, of which libsndfile has opened the `first` stream."""
+    """All of a file's audio, given its `first` stream."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as pages:
         if _is_cut(pages, first.frames / first.samplerate):
             raise truncated()
