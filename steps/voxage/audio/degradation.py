@@ -96,11 +96,6 @@ def condition_of(degradation: str) -> str:
     return next((name for name in known if known[name] == fields), "mixed")
 
 
-def check_degradation(degradation: str) -> None:
-    """Raise AudioError if the text is malformed."""
-    Degradation.parse(degradation)
-
-
 def draw_degradation(
     rng: np.random.Generator,
     noises: Sequence[Path] = (),
