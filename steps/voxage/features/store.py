@@ -86,9 +86,10 @@ def write_shard(
     with create_artifact(folder / f"{name}.h5", KIND, name, settings.model_dump()) as file:
         file["keys"] = np.array(list(results), dtype="S")
         file["counts"] = [(len(each.speech), np.count_nonzero(each.speech)) for each in features]
-        file["frames"] = np.concatenate([each.frames for each in features])
         file["speech"] = np.concatenate([each.speech for each in features]).view(np.uint8)
         write_value(file, "problems", list(map(list, problems.items())))
+        # Last, so that the file's image in memory is not copied to make room after it.
+        file["frames"] = np.concatenate([each.frames for each in features])
 
 
 def read_index(folder: Path) -> dict[str, Entry]:

@@ -1,10 +1,12 @@
 """The inside of a job. Every job imports this, so it imports next to nothing."""
 
+import ctypes
 import faulthandler
 import pickle
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,15 @@ from voxage.jobs.status import record, report_activity
 
 Work = tuple[Callable[[Any], object], Sequence[Any]]
 
+# glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, with their values in bytes.
+MALLOC_OPTIONS = {-1: 128 << 20, -3: 32 << 20}
+
 
 def run_job(get_work: Callable[[], Work]) -> int:
     """Call a function on each of a job's tasks, and return the job's exit status."""
     faulthandler.enable()
     signal.signal(signal.SIGTERM, exit_on_signal)
+    _reuse_freed_memory()
     try:
         return _run_tasks(*get_work())
     except (OSError, MemoryError) as error:
@@ -40,6 +46,13 @@ def read_work(task_file: Path) -> Work:
 def exit_on_signal(number: int, frame: object) -> None:
     """Unwind instead of dying, so that half-written files are removed."""
     sys.exit(128 + number)
+
+
+def _reuse_freed_memory() -> None:
+    """A task frees what the next one needs. Fresh pages cost up to a fifth of a job's time."""
+    with suppress(AttributeError):  # another C library
+        for option, value in MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _run_tasks(function: Callable[[Any], object], tasks: Sequence[Any]) -> int:

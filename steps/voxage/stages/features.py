@@ -27,7 +27,7 @@ MOST_TASK_BYTES = 1 << 27
 RECORDING_OVERHEAD = 1 << 15
 
 # Bounds a job's memory, however well its recordings are compressed.
-SHARD_FRAMES = 1 << 19
+SHARD_FRAMES = 1 << 18
 
 # The key of each of a recording's sources.
 Recording = dict[Source, str]
