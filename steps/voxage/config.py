@@ -21,7 +21,7 @@ from voxage.gmm.settings import UbmSettings
 
 BASE_VARIANT = "default"
 # Systems are compared example by example, so they must share their data and their groups.
-FIXED_ACROSS_VARIANTS = ("data", "group_edges", "select_by", "variants")
+FIXED_ACROSS_VARIANTS = ("data", "augmentation", "group_edges", "select_by", "variants")
 
 
 class Config(BackendConfig, CorpusConfig):

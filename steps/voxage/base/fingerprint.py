@@ -19,3 +19,10 @@ def file_digest(path: Path, start: int = 0) -> str:
     with path.open("rb", buffering=0) as file:
         file.seek(start)
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+def bytes_digest(content: bytes) -> str:
+    """What `file_digest` gives for a file with this content."""
+    import xxhash
+
+    return xxhash.xxh3_128_hexdigest(content)

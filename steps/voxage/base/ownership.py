@@ -13,7 +13,7 @@ from pathlib import Path
 from voxage.base.atomic import replacing
 from voxage.base.dry_run import before_work
 from voxage.base.errors import VoxageError, listing
-from voxage.base.fingerprint import file_digest
+from voxage.base.fingerprint import bytes_digest, file_digest
 
 LEDGER = ".written_by_voxage"
 
@@ -28,6 +28,13 @@ def was_own(path: Path, kind: str) -> bool:
     """Whether voxage once wrote a file of this name, whatever has become of it."""
     ledger = path.with_name(LEDGER)
     return ledger.is_file() and os.fsencode(f"\t{kind}\t{path.name}\n") in ledger.read_bytes()
+
+
+def is_last_written(path: Path, kind: str, content: bytes) -> bool:
+    """Whether `content` is what voxage last wrote there, whatever has become of it."""
+    ledger, line = path.with_name(LEDGER), _line(content, kind, path.name)
+    lines = ledger.read_bytes().splitlines(keepends=True) if ledger.is_file() else []
+    return [each for each in lines if each.endswith(line[line.index(b"\t") :])][-1:] == [line]
 
 
 def check_replaceable(paths: Iterable[Path], kind: str) -> None:
@@ -63,11 +70,12 @@ def remove_own(path: Path, kind: str) -> None:
         path.unlink()
 
 
-def adopt(path: Path, kind: str, content: Path | None = None) -> None:
+def adopt(path: Path, kind: str, content: Path | bytes | None = None) -> None:
     """Enter a file in the ledger as it is now, or as it will be once `content` takes its place."""
     with path.with_name(LEDGER).open("ab") as ledger:
         ledger.write(_line(content or path, kind, path.name))
 
 
-def _line(content: Path, kind: str, name: str) -> bytes:
-    return os.fsencode(f"{file_digest(content)}\t{kind}\t{name}\n")
+def _line(content: Path | bytes, kind: str, name: str) -> bytes:
+    digest = bytes_digest(content) if isinstance(content, bytes) else file_digest(content)
+    return os.fsencode(f"{digest}\t{kind}\t{name}\n")

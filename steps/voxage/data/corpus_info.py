@@ -9,7 +9,6 @@ from operator import getitem
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from voxage.base.atomic import write_text
 from voxage.base.errors import VoxageError
 
 if TYPE_CHECKING:
@@ -36,9 +35,16 @@ class CorpusInfo:
     label_files: dict[str, str | None] = field(default_factory=dict)
 
 
-def write_corpus_info(data_root: Path, info: CorpusInfo) -> None:
-    fields = {"format_version": FORMAT_VERSION, **asdict(info)}
-    write_text(data_root / INFO_FILE, json.dumps(fields, indent=2) + "\n")
+def format_corpus_info(info: CorpusInfo) -> bytes:
+    return (
+        json.dumps({"format_version": FORMAT_VERSION, **asdict(info)}, indent=2) + "\n"
+    ).encode()
+
+
+def info_of(data_dir: Path) -> CorpusInfo | None:
+    """A data directory's own corpus.json, or for train and test the one beside them."""
+    is_part = data_dir.name in ("train", "test")
+    return read_corpus_info(data_dir) or (read_corpus_info(data_dir.parent) if is_part else None)
 
 
 def read_corpus_info(data_root: Path) -> CorpusInfo | None:
@@ -53,20 +59,30 @@ def read_corpus_info(data_root: Path) -> CorpusInfo | None:
         cause = "is from another version of voxage"
     except (ValueError, TypeError):
         cause = "is damaged"
-    raise VoxageError(f"{path} {cause}. Rerun from --stage 1.")
+    raise VoxageError(f"{path} {cause}. Delete it, and prepare the data again.")
 
 
-def stale_reason(data_root: Path, config: "CorpusConfig") -> str | None:
-    """Say which setting or label file has changed since stage 1, if any has."""
-    for folder in (Path(data_root), Path(data_root) / "ubm"):
-        if not (info := read_corpus_info(folder)):
-            continue
-        for key, value in setting_values(config, info.settings).items():
-            if value != info.settings[key]:
-                return f"the setting {key} has changed since the data was prepared"
-        for name, digest in file_digests(map(Path, info.label_files)).items():
-            if digest != info.label_files[name]:
-                return f"{name} has {'changed' if digest else 'gone'} since the data was prepared"
+def stale_reason(folder: Path, config: "CorpusConfig") -> str | None:
+    """Say which setting or label file has changed since a folder was prepared, if any has."""
+    if not (info := read_corpus_info(folder)):
+        return None
+    if key := changed_setting(info, config):
+        return f"the setting {key} has changed since the data was prepared"
+    for name, digest in file_digests(map(Path, info.label_files)).items():
+        if digest != info.label_files[name]:
+            return f"{name} has {'changed' if digest else 'gone'} since the data was prepared"
+    return None
+
+
+def changed_setting(info: CorpusInfo, config: "CorpusConfig") -> str | None:
+    """A key that a section has gained since then counts as having had its default."""
+    defaults = setting_values(type(config)(), info.settings)
+    for key, value in setting_values(config, info.settings).items():
+        earlier = info.settings[key]
+        if isinstance(earlier, dict) and isinstance(defaults[key], dict):
+            earlier = defaults[key] | earlier
+        if value != earlier:
+            return key
     return None
 
 

@@ -1,53 +1,62 @@
-"""Kaldi data directories: read leniently, written strictly."""
+"""Reading Kaldi data directories, leniently."""
 
-import shutil
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from voxage.base.atomic import PARTIAL_SUFFIX
+from voxage.base.console import say
+from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError, listing
-from voxage.data.ages import parse_age, parse_gender, parse_number
+from voxage.data.ages import parse_age_label, parse_gender, parse_number
 from voxage.data.disjoint import check_disjoint
-from voxage.data.kaldi_files import (
-    anchored,
-    format_wav_entry,
-    parse_wav_entry,
-    read_pairs,
-    write_pairs,
-)
+from voxage.data.edits import UNFINISHED
+from voxage.data.kaldi_files import anchored, parse_wav_entry, read_pairs
 from voxage.data.utterance import Source, Utterance
+from voxage.data.writer import KNOWN_GENDERS, OPEN_ENDS, write_data_dir
 
-__all__ = ["LABEL_FILES", "check_disjoint", "read_data_dir", "remove_data_dir", "write_data_dir"]
+__all__ = ["LABEL_FILES", "check_disjoint", "read_data_dir", "write_data_dir"]
 
-LABEL_FILES = ("wav.scp", "segments", "utt2spk", "utt2age", "spk2age", "spk2gender", "text")
+LABEL_FILES = (
+    *("wav.scp", "segments", "utt2spk", "utt2age", "spk2age", "spk2gender", KNOWN_GENDERS),
+    *("text", "utt2uniq", "utt2corpus", "utt2degradation"),
+)
 
 # Recording, channel, start and end.
 Segment = tuple[str, int | None, float, float | None]
 
 
-def read_data_dir(path: Path, *, need_ages: bool = True) -> list[Utterance]:
+def read_data_dir(
+    path: Path, *, need_ages: bool = True, need_audio: bool = True
+) -> list[Utterance]:
     """Return the utterances, sorted by id, or raise VoxageError with every problem.
 
     Without `need_ages`, wav.scp is enough: then each utterance is a speaker of its own.
+    Without `need_audio`, wav.scp may be absent: then every source's location is empty.
     """
     path = Path(path)
-    _check_files_exist(path, need_ages)
+    _check_files_exist(path, need_ages, need_audio)
     problems: list[str] = []
-    audio = anchored(read_pairs(path / "wav.scp", parse_wav_entry, problems), path.resolve())
-    segments: dict[str, Segment]
-    if (path / "segments").is_file():
-        listed_in, segments = "segments", read_pairs(path / "segments", _parse_segment, problems)
-    else:
-        listed_in, segments = "wav.scp", {name: (name, None, 0.0, None) for name in audio}
-    speakers = read_pairs(path / "utt2spk", _parse_speaker, problems)
-    utterance_ages = read_pairs(path / "utt2age", cache(parse_age), problems)
-    speaker_ages = read_pairs(path / "spk2age", cache(parse_age), problems)
-    genders = read_pairs(path / "spk2gender", parse_gender, problems)
-    texts = read_pairs(path / "text", str, problems)
+
+    def read(name: str, parse: Callable) -> dict:
+        return read_pairs(path / name, parse, problems)
+
+    audio = anchored(read("wav.scp", parse_wav_entry), path.resolve())
+    segments: dict[str, Segment] = read("segments", _parse_segment)
+    speakers = read("utt2spk", _parse_id)
+    if not (path / "wav.scp").is_file():
+        audio = dict.fromkeys([each[0] for each in segments.values()] or speakers, Source(""))
+    listed_in = "segments" if (path / "segments").is_file() else "wav.scp"
+    if listed_in == "wav.scp":
+        segments = {name: (name, None, 0.0, None) for name in audio}
     if not (path / "utt2spk").is_file():
         speakers = {name: name for name in segments}
+    utterance_ages = read("utt2age", cache(parse_age_label))
+    speaker_ages = read("spk2age", cache(parse_age_label))
+    genders = read(KNOWN_GENDERS, parse_gender) | read("spk2gender", parse_gender)
+    originals, corpora = read("utt2uniq", _parse_id), read("utt2corpus", _parse_id)
+    degradations = read("utt2degradation", str)
+    open_ends = read(OPEN_ENDS, parse_number)
+    texts = _read_texts(path / "text", problems)
 
     # A line that was refused above is not reported again as missing.
     refused = {problem.split(", ", 1)[1].split(": ", 1)[0] for problem in problems}
@@ -55,7 +64,7 @@ def read_data_dir(path: Path, *, need_ages: bool = True) -> list[Utterance]:
     for name in sorted(segments):
         recording, channel, start, end = segments[name]
         speaker = speakers.get(name, "")
-        age = utterance_ages.get(name) or speaker_ages.get(speaker)
+        age, age_range = utterance_ages.get(name) or speaker_ages.get(speaker) or (None, None)
         if recording not in audio:
             problem = f"its recording {recording} is not in wav.scp"
         elif not speaker:
@@ -63,9 +72,18 @@ def read_data_dir(path: Path, *, need_ages: bool = True) -> list[Utterance]:
         elif age is None and need_ages:
             problem = f"it is not in utt2age, and its speaker {speaker} is not in spk2age"
         else:
-            source = Source(*audio[recording], channel, start, end)
-            gender, text = genders.get(speaker), texts.get(name) or None
-            utterances.append(Utterance(name, speaker, recording, source, age, gender, text))
+            whole, original = audio[recording], originals.get(name)
+            source = Source(
+                whole.location,
+                whole.is_command,
+                channel if whole.channel is None else whole.channel,
+                start,
+                None if end == open_ends.get(name) else end,
+                degradations.get(name, ""),
+            )
+            labels = age, genders.get(speaker), texts.get(name) or None, age_range
+            origin = corpora.get(name, ""), None if original == name else original
+            utterances.append(Utterance(name, speaker, recording, source, *labels, *origin))
             continue
         if refused.isdisjoint([name, speaker, recording]):
             problems.append(f"{name}: {problem}")
@@ -80,21 +98,33 @@ def read_data_dir(path: Path, *, need_ages: bool = True) -> list[Utterance]:
     return utterances
 
 
-def _check_files_exist(path: Path, need_ages: bool) -> None:
+def _check_files_exist(path: Path, need_ages: bool, need_audio: bool) -> None:
     if not path.is_dir():
-        raise VoxageError(f"there is no data directory {path}. Stage 1 makes it: run --stage 1.")
-    needed = [["wav.scp"], ["utt2spk"], ["utt2age", "spk2age"]] if need_ages else [["wav.scp"]]
+        raise VoxageError(f"there is no data directory {path}. Check its path, or prepare it.")
+    if (path / UNFINISHED).exists():
+        raise StaleError(f"The writing of {path} was interrupted")
+    needed = [["wav.scp"] if need_audio else ["wav.scp", "utt2spk"]]
+    needed += [["utt2spk"], ["utt2age", "spk2age"]] if need_ages else []
     missing = [
         " or ".join(names) for names in needed if not any((path / n).is_file() for n in names)
     ]
     if missing:
-        fix = "docs/new-corpus.md describes each file."
+        fix = "docs/data-directories.md describes each file."
         raise VoxageError(listing(f"the data directory {path} lacks:", missing, fix))
 
 
-def _parse_speaker(text: str) -> str:
+def _read_texts(path: Path, problems: list[str]) -> dict[str, str]:
+    """Only a baseline reads the transcripts, so they are no reason to stop."""
+    try:
+        return read_pairs(path, str, problems)
+    except VoxageError as error:
+        say(f"Going on without transcripts: {error}")
+        return {}
+
+
+def _parse_id(text: str) -> str:
     if len(text.split()) != 1:
-        raise ValueError(f"expected one speaker id, without spaces, but found '{text}'")
+        raise ValueError(f"expected one id, without spaces, but found '{text}'")
     return text
 
 
@@ -111,77 +141,3 @@ def _parse_segment(text: str) -> Segment:
         start,
         None if end == -1 else end,
     )
-
-
-def write_data_dir(path: Path, utterances: Iterable[Utterance]) -> None:
-    """Write a whole directory or none. `ids.with_kaldi_ids` makes ids that suit it."""
-    path = Path(path)
-    files = _file_contents(list(utterances))
-    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
-    for name, pairs in files.items():
-        if pairs:
-            write_pairs(partial / name, pairs)
-    remove_data_dir(path)
-    partial.rename(path)
-
-
-def remove_data_dir(path: Path) -> None:
-    """Rename first, since half a directory can look like a whole one with other contents."""
-    removed = path.with_name(f".{path.name}.removed")
-    shutil.rmtree(removed, ignore_errors=True)
-    if path.is_symlink():
-        path.unlink()
-    elif path.exists():
-        shutil.rmtree(path.rename(removed))
-
-
-def _file_contents(utterances: Sequence[Utterance]) -> dict[str, dict[str, str]]:
-    _check_ids(utterances)
-    by_speaker = defaultdict(list)
-    for utterance in utterances:
-        by_speaker[utterance.speaker].append(utterance.id)
-    sources = {u.recording: u.source for u in utterances}
-    are_whole_files = all(u.recording == u.id and is_whole_file(u.source) for u in utterances)
-    texts = {u.id: " ".join((u.text or "").split()) for u in utterances}
-    return {
-        "wav.scp": {key: format_wav_entry(s.location, s.is_command) for key, s in sources.items()},
-        "segments": {} if are_whole_files else {u.id: _format_segment(u) for u in utterances},
-        "utt2spk": {u.id: u.speaker for u in utterances},
-        "spk2utt": {speaker: " ".join(sorted(names)) for speaker, names in by_speaker.items()},
-        "utt2age": {u.id: _format_number(u.age) for u in utterances if u.age is not None},
-        "spk2gender": {u.speaker: u.gender for u in utterances if u.gender},
-        # Kaldi wants a line for every utterance once the file exists.
-        "text": texts if any(texts.values()) else {},
-    }
-
-
-def is_whole_file(source: Source) -> bool:
-    return source.channel is None and source.start == 0 and source.end is None
-
-
-def _check_ids(utterances: Sequence[Utterance]) -> None:
-    problems, seen = [], set()
-    locations: dict[str, str] = {}
-    for u in utterances:
-        if u.id in seen:
-            problems.append(f"{u.id}: two utterances have this id")
-        seen.add(u.id)
-        if f"{u.id} {u.speaker} {u.recording}".split() != [u.id, u.speaker, u.recording]:
-            problems.append(f"'{u.id}': its id, speaker or recording is empty or holds a space")
-        if locations.setdefault(u.recording, u.source.location) != u.source.location:
-            problems.append(f"{u.recording}: two files have this recording id")
-    if problems:
-        raise VoxageError(listing("these ids do not suit a data directory:", problems))
-
-
-def _format_segment(utterance: Utterance) -> str:
-    source = utterance.source
-    end = "-1" if source.end is None else _format_number(source.end)
-    channel = "" if source.channel is None else f" {source.channel}"
-    return f"{utterance.recording} {_format_number(source.start)} {end}{channel}"
-
-
-def _format_number(number: float) -> str:
-    return repr(float(number)).removesuffix(".0")

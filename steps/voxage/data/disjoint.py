@@ -1,61 +1,42 @@
-"""Guarding against speakers and audio that are in two sets."""
+"""Guarding against a voice that is in two sets."""
 
-import math
-import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from voxage.base.errors import VoxageError, listing
-from voxage.data.utterance import Source, Utterance
+from voxage.data.ids import in_corpus
+from voxage.data.same_voice import links, voices_of
+from voxage.data.utterance import Utterance
+
+SHOWN = 20
 
 
-class AudioIndex:
-    """Finds the stretches of audio that a source shares with some utterances."""
-
-    def __init__(self, utterances: Iterable[Utterance]) -> None:
-        self._identity = cache(_file_identity)
-        self._sources: dict[object, dict[int | None, list[Source]]] = {}
-        for utterance in utterances:
-            source = utterance.source
-            channels = self._sources.setdefault(self._identity(source.location), defaultdict(list))
-            channels[source.channel].append(source)
-
-    def overlaps(self, source: Source) -> bool:
-        channels = self._sources.get(self._identity(source.location), {})
-        return any(
-            other.start < (source.end or math.inf) and source.start < (other.end or math.inf)
-            for channel, others in channels.items()
-            if channel is None or source.channel in (None, channel)
-            for other in others
-        )
-
-
-def _file_identity(location: str) -> object:
-    """The same for every path and link that leads to one file."""
-    with suppress(OSError, ValueError):
-        status = os.stat(location)  # noqa: PTH116 (a Path costs more than the call)
-        if status.st_ino:
-            return status.st_dev, status.st_ino
-    return location
+def heard_speakers(utterances: Sequence[Utterance], training: Sequence[Utterance]) -> set[str]:
+    """The speakers whose voice is in the training set of another corpus, which has other ids."""
+    training = in_corpus(training, "training")
+    voices = voices_of([*training, *utterances])
+    heard = {voices[u.speaker] for u in training}
+    return {u.speaker for u in utterances if voices[u.speaker] in heard}
 
 
 def check_disjoint(sets: Mapping[str, Sequence[Utterance]]) -> None:
-    """Raise VoxageError if a speaker, or a stretch of audio, is in two of the named sets."""
+    """Raise VoxageError if a speaker, under any id, is in two of the named sets."""
     problems = []
-    for (name, utterances), (other_name, others) in combinations(sets.items(), 2):
-        both = f"is in both {name} and {other_name}"
-        shared = {u.speaker for u in utterances} & {u.speaker for u in others}
-        problems += [f"speaker {speaker} {both}" for speaker in sorted(shared)]
-        index = AudioIndex(utterances)
-        repeated = {
-            u.source.location
-            for u in others
-            if u.speaker not in shared and index.overlaps(u.source)
+    filled = {name: utterances for name, utterances in sets.items() if utterances}
+    for (name, utterances), (other_name, others) in combinations(filled.items(), 2):
+        both = f"in both {name} and {other_name}"
+        ours, theirs = {u.speaker for u in utterances}, {u.speaker for u in others}
+        problems += [f"speaker {speaker} is {both}" for speaker in sorted(ours & theirs)]
+        reasons = {
+            (one, other): why
+            for one, other, why in links([*utterances, *others])
+            if (one in ours) != (other in ours)
         }
-        problems += [f"audio from {location} {both}" for location in sorted(repeated)]
+        problems += [
+            f"one voice is {both}, as {a} and {b}: {why}" for (a, b), why in reasons.items()
+        ]
     if problems:
         heading = "the sets overlap, which would make the results look better than they are:"
-        raise VoxageError(listing(heading, problems, "Keep each speaker in one set."))
+        more = [f"and {len(problems) - SHOWN} more"] if problems[SHOWN:] else []
+        fix = "Keep each voice in one set. Given a corpus with no split, a preparer does so itself."
+        raise VoxageError(listing(heading, problems[:SHOWN] + more, fix))

@@ -1,8 +1,8 @@
-"""From a preparer's corpus to data/train, data/test and data/ubm."""
+"""From a preparer's corpus to data/train, data/test, data/test_NAME and data/ubm."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,69 +11,73 @@ from voxage.base.console import say
 from voxage.base.errors import VoxageError, listing
 from voxage.data.ages import MAX_AGE
 from voxage.data.corpus import Corpus
-from voxage.data.corpus_info import (
-    INFO_FILE,
-    CorpusInfo,
-    file_digests,
-    setting_values,
-    write_corpus_info,
-)
-from voxage.data.datadir import check_disjoint, read_data_dir, remove_data_dir, write_data_dir
-from voxage.data.disjoint import AudioIndex
+from voxage.data.corpus_info import CorpusInfo, file_digests, setting_values
+from voxage.data.datadir import read_data_dir
+from voxage.data.disjoint import check_disjoint
 from voxage.data.examples import group_examples
 from voxage.data.groups import AgeGroups
-from voxage.data.ids import with_kaldi_ids
+from voxage.data.ids import in_corpus, with_kaldi_ids
+from voxage.data.kept_split import KeptSplit
+from voxage.data.prepared import replace_sets
+from voxage.data.same_voice import voices_of
 from voxage.data.split import balanced_sample, cell_of, choose_test_speakers, draw_sets
 from voxage.data.summary import describe
+from voxage.data.upgrade import adopt_earlier_sets
 from voxage.data.utterance import Utterance
+from voxage.data.writer import recording_seconds
 
 if TYPE_CHECKING:
     from voxage.data.settings import CorpusConfig
 
-# Removed in this order and put in place in the opposite one. Whenever train exists, then, the
-# rest is whole and comes from the same run.
-SET_NAMES = ("train", "ubm", "test")
+Sets = tuple[list[Utterance], list[Utterance]]
 
 
-def write_sets(name: str, corpus: Corpus, config: "CorpusConfig", data_root: Path) -> None:
-    """Keep the ages in range, split, and replace whatever an earlier run wrote in `data_root`."""
-    _check_replaceable(data_root, corpus)
-    corpus = _validated(corpus)
-    low, high = config.data.age_range
-    _keep(corpus, lambda u: u.age is not None, "utterances with no age")
-    outside = f"utterances outside data.age_range, from {low:g} to under {high:g}"
-    _keep(corpus, lambda u: low <= (u.age or 0) < high, outside)
-    train, test, split_keys = _split(corpus, config)
-    sets = {"test": test, "train": train}
-    if not train or not test:
+def write_sets(
+    name: str, corpus: Corpus, config: "CorpusConfig", data_root: Path, pool: Path | None = None
+) -> None:
+    """Keep the ages in range, split, and bring `data_root`'s train and test up to date.
+
+    `pool` is where this corpus may have been split before, when it was not yet pooled with others.
+    """
+    corpus = _in_age_range(corpus, config)
+    split = KeptSplit.of(data_root, name, config) or (pool and KeptSplit.of(pool, name, config))
+    split = split or KeptSplit(data_root, name, config)
+    (train, test), keys = _split(corpus, config, split)
+    if not train or (not test and config.data.test_fraction):
         heading = (
             f"too few speakers for both a training and a test set: {describe(corpus.utterances)}."
         )
         fix = "Add speakers, or change data.age_range, group_edges or data.test_fraction."
-        raise VoxageError(listing(heading, _dropped_lines(corpus), fix))
-    check_disjoint(sets)
+        raise VoxageError(listing(heading, [*_dropped_lines(corpus), *corpus.notes], fix))
+    check_disjoint({"train": train, "test": test})
+    sets = {data_root / "train": train, data_root / "test": test}
+    _write(
+        name, corpus, config, ["data.age_range", *keys], data_root, sets, split.text(train, test)
+    )
 
-    staged = {set_name: data_root / f".{set_name}.new" for set_name in sets}
-    for set_name, utterances in sets.items():
-        write_data_dir(staged[set_name], utterances)
-    for set_name in SET_NAMES:
-        remove_data_dir(data_root / set_name)
-    write_corpus_info(data_root, _info(name, corpus, config, ["data.age_range", *split_keys]))
-    for set_name, folder in staged.items():
-        folder.rename(data_root / set_name)
-    _report(name, corpus, {"train": train, "test": test})
+
+def write_test_set(name: str, corpus: Corpus, config: "CorpusConfig", folder: Path) -> None:
+    """Write a whole corpus as one test set, with ids that no other corpus has."""
+    corpus, keys = _in_age_range(corpus, config), ["data.age_range"]
+    test = corpus.utterances
+    if corpus.draw_sets and config.data.set_sizes:
+        test = _drawn_sets(corpus, config, {})[1]
+        keys += ["data.set_sizes", "seed", "data.example"]
+    if not test:
+        heading = f"the corpus '{name}' has no speakers to test on."
+        raise VoxageError(listing(heading, _dropped_lines(corpus), "Check data.age_range."))
+    test = with_kaldi_ids(in_corpus(test, folder.name))
+    _write(name, corpus, config, keys, folder, {folder: test})
 
 
 def write_ubm_set(name: str, corpus: Corpus, config: "CorpusConfig", data_root: Path) -> None:
-    """Write a sample that is even over age and gender, and shares nothing with data/test."""
-    _check_replaceable(data_root, corpus, ["ubm"])
-    test = read_data_dir(data_root / "test")
+    """Write a sample that is even over age and gender, and shares no voice with any test set."""
+    lists = [*data_root.glob("test/wav.scp"), *data_root.glob("test_*/wav.scp")]
+    test = [utterance for path in lists for utterance in read_data_dir(path.parent)]
     corpus = _validated(corpus)
-    index = AudioIndex(test)
-    # The audio gives away a test speaker who goes by another id in this corpus.
-    barred = {u.speaker for u in test}
-    barred |= {u.speaker for u in corpus.utterances if index.overlaps(u.source)}
-    _keep(corpus, lambda u: u.speaker not in barred, "utterances of test speakers")
+    voices = voices_of(test + corpus.utterances)
+    barred = {voices[u.speaker] for u in test}
+    _keep(corpus, lambda u: voices[u.speaker] not in barred, "utterances of test speakers")
     hours = config.data.ubm_hours
     sample, seconds = balanced_sample(
         corpus.utterances, config.group_edges, 3600 * hours, _seconds, config.seed
@@ -83,27 +87,50 @@ def write_ubm_set(name: str, corpus: Corpus, config: "CorpusConfig", data_root: 
             f"the corpus '{name}' has only test speakers. Choose another for the UBM."
         )
     corpus.notes.append(f"The UBM set has {seconds / 3600:.3g} of the {hours:g} hours asked for.")
-
-    staged = data_root / ".ubm.new"
-    write_data_dir(staged, sample)
-    write_corpus_info(
-        staged, _info(name, corpus, config, ["seed", "group_edges", "data.ubm_hours"])
+    folder = data_root / "ubm"
+    _write(
+        name, corpus, config, ["seed", "group_edges", "data.ubm_hours"], folder, {folder: sample}
     )
-    remove_data_dir(data_root / "ubm")
-    staged.rename(data_root / "ubm")
-    _report(name, corpus, {"ubm": sample})
 
 
-def _check_replaceable(data_root: Path, corpus: Corpus, names: Sequence[str] = SET_NAMES) -> None:
-    """Never delete data directories that a user made, or that the corpus was read from."""
-    read_from = {path.resolve().parent for path in corpus.label_files}
-    for folder in (data_root / name for name in names):
-        is_ours = (data_root / INFO_FILE).exists() or (folder / INFO_FILE).exists()
-        if folder.exists() and (not is_ours or folder.resolve() in read_from):
-            raise VoxageError(
-                f"stage 1 would overwrite your own {folder}. To use it as it is, run --stage 2; "
-                "otherwise choose another --work-dir."
-            )
+def _write(
+    name: str,
+    corpus: Corpus,
+    config: "CorpusConfig",
+    keys: Iterable[str],
+    root: Path,
+    sets: Mapping[Path, list[Utterance]],
+    split: bytes | None = None,
+) -> None:
+    if own := {path.resolve().parent for path in corpus.label_files if path.name == "wav.scp"} & {
+        folder.resolve() for folder in sets
+    }:
+        raise VoxageError(
+            f"the corpus would be written over itself, in {min(own)}. Use that as it is, with "
+            "run.sh --stage 2 and no --corpus, or choose another --work-dir."
+        )
+    info = CorpusInfo(
+        name,
+        corpus.synthetic,
+        dict(sorted((+corpus.dropped).items())),
+        corpus.notes,
+        setting_values(config, {*keys, *corpus.settings}),
+        file_digests(path.absolute() for path in corpus.label_files),
+    )
+    adopt_earlier_sets(root, sets, info, config)
+    replace_sets(root, sets, info, split)
+    lines = [f"{folder.name}: {describe(each)}" for folder, each in sets.items() if each]
+    heading = f"Prepared {name}{' (synthetic)' if corpus.synthetic else ''}:"
+    say(listing(heading, [*lines, *_dropped_lines(corpus), *corpus.notes]))
+
+
+def _in_age_range(corpus: Corpus, config: "CorpusConfig") -> Corpus:
+    corpus = _validated(corpus)
+    low, high = config.data.age_range
+    _keep(corpus, lambda u: u.age is not None, "utterances with no age")
+    outside = f"utterances outside data.age_range, from {low:g} to under {high:g}"
+    _keep(corpus, lambda u: low <= (u.age or 0) < high, outside)
+    return corpus
 
 
 def _validated(corpus: Corpus) -> Corpus:
@@ -148,32 +175,50 @@ def _keep(corpus: Corpus, is_kept: Callable[[Utterance], bool], reason: str) -> 
     corpus.utterances = kept
 
 
-def _split(
-    corpus: Corpus, config: "CorpusConfig"
-) -> tuple[list[Utterance], list[Utterance], list[str]]:
+def _split(corpus: Corpus, config: "CorpusConfig", split: KeptSplit) -> tuple[Sets, list[str]]:
     """Return the training set, the test set and the config keys that decided them."""
+    utterances, fraction = corpus.utterances, config.data.test_fraction
     keys = ["data.set_sizes"] if corpus.draw_sets else []
+    is_drawn = corpus.draw_sets and config.data.set_sizes and corpus.test_speakers is None
+    if not fraction:
+        if is_drawn:
+            train, test = _drawn_sets(corpus, config, {})
+            utterances, keys = train + test, [*keys, "seed", "data.example"]
+        corpus.notes.append("Every speaker is in the training set.")
+        return (utterances, []), [*keys, "data.test_fraction"]
+
     if corpus.test_speakers is not None:
         chosen = corpus.test_speakers
         corpus.notes.append("The split is the corpus's own.")
-    elif corpus.draw_sets and config.data.set_sizes:
-        return *_drawn_sets(corpus, config), [*keys, "seed", "group_edges", "data.example"]
     else:
-        chosen = choose_test_speakers(
-            corpus.utterances, config.group_edges, config.data.test_fraction, config.seed
-        )
-        corpus.notes.append(f"The split is by speaker, stratified, with seed {config.seed}.")
-        keys += ["seed", "group_edges", "data.test_fraction"]
-    train = [u for u in corpus.utterances if u.speaker not in chosen]
-    return train, [u for u in corpus.utterances if u.speaker in chosen], keys
+        voices = voices_of(utterances)
+        if shared := len(voices) - len(set(voices.values())):
+            corpus.notes.append(
+                f"The {len(voices)} speaker ids count as {len(voices) - shared} voices, since some "
+                "share audio or are copies of others. A voice stays in one set and one fold."
+            )
+        by_voice = [replace(u, speaker=voices[u.speaker]) for u in utterances if shared]
+        is_test = split.sides(utterances, voices)
+        if is_drawn:
+            drawn = _drawn_sets(replace(corpus, utterances=by_voice or utterances), config, is_test)
+            named = {u.id: u for u in utterances}
+            train, test = ([named[u.id] for u in each] for each in drawn)
+            return (train, test), [*keys, "seed", "group_edges", "data.example"]
+        edges, seed = config.group_edges, config.seed
+        tested = choose_test_speakers(by_voice or utterances, edges, fraction, seed, is_test)
+        chosen = {speaker for speaker, voice in voices.items() if voice in tested}
+        corpus.notes.append(f"The split is by speaker, stratified, with seed {seed}.")
+        keys += ["seed", "data.test_fraction"]
+    train = [u for u in utterances if u.speaker not in chosen]
+    return (train, [u for u in utterances if u.speaker in chosen]), keys
 
 
-def _drawn_sets(corpus: Corpus, config: "CorpusConfig") -> tuple[list[Utterance], list[Utterance]]:
+def _drawn_sets(corpus: Corpus, config: "CorpusConfig", is_test: Mapping[str, bool]) -> Sets:
     sizes, unit, edges = config.data.set_sizes or {}, config.data.example, config.group_edges
     groups = AgeGroups(edges).names
     if any(len(counts) != len(groups) for counts in sizes.values()):
         raise VoxageError(f"data.set_sizes needs a count for each age group: {', '.join(groups)}.")
-    train, test = draw_sets(corpus.utterances, unit, edges, sizes, config.seed)
+    train, test = draw_sets(corpus.utterances, unit, edges, sizes, config.seed, is_test)
     corpus.dropped["utterances not drawn"] += len(corpus.utterances) - len(train) - len(test)
     corpus.notes.append(f"The sets are drawn by speaker, with seed {config.seed}.")
 
@@ -197,35 +242,10 @@ def _drawn_sets(corpus: Corpus, config: "CorpusConfig") -> tuple[list[Utterance]
 
 
 def _seconds(utterances: list[Utterance]) -> float:
-    from voxage.audio.recording import AudioError, Recording
-
-    total = 0.0
-    for source in (utterance.source for utterance in utterances):
-        if source.end is not None:
-            total += source.end - source.start
-            continue
-        # Stage 2 lists the recordings that cannot be read.
-        with suppress(AudioError), Recording(source.location, source.is_command) as recording:
-            total += max(0, recording.seconds - source.start)
-    return total
-
-
-def _info(name: str, corpus: Corpus, config: "CorpusConfig", keys: Iterable[str]) -> CorpusInfo:
-    return CorpusInfo(
-        name,
-        corpus.synthetic,
-        dict(sorted((+corpus.dropped).items())),
-        corpus.notes,
-        setting_values(config, {*keys, *corpus.settings}),
-        file_digests(path.absolute() for path in corpus.label_files),
-    )
+    """Recordings that cannot be read count for nothing here. make_mfcc.py lists them."""
+    lengths = ((u.source.end or recording_seconds(u.source)) - u.source.start for u in utterances)
+    return sum(length for length in lengths if 0 < length < math.inf)
 
 
 def _dropped_lines(corpus: Corpus) -> list[str]:
     return [f"left out {count} {reason}" for reason, count in sorted((+corpus.dropped).items())]
-
-
-def _report(name: str, corpus: Corpus, sets: dict[str, list[Utterance]]) -> None:
-    lines = [f"{set_name}: {describe(utterances)}" for set_name, utterances in sets.items()]
-    heading = f"Prepared {name}{' (synthetic)' if corpus.synthetic else ''}:"
-    say(listing(heading, [*lines, *_dropped_lines(corpus), *corpus.notes]))

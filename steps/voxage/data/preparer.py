@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voxage.base.command import run_step, settings_of, step_parser
-from voxage.base.dry_run import DRY_RUN, StaleError
+from voxage.base.dry_run import DRY_RUN
 from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
 
@@ -27,25 +27,26 @@ def run_preparer(
     name = Path(inspect.getfile(prepare)).stem.removeprefix("prepare_")
     parser = step_parser(description)
     parser.add_argument("--corpus-dir", type=Path, metavar="PATH", help="where the corpus is")
-    parser.add_argument(
-        "--ubm", action="store_true", help="write only DATA/ubm, which avoids DATA/test"
-    )
+    role = parser.add_mutually_exclusive_group().add_argument
+    role("--ubm", action="store_true", help="write only DATA/ubm, which avoids the test sets")
+    role("--test", metavar="NAME", help="write only DATA/test_NAME, from the whole corpus")
+    role("--part", metavar="NAME", help="write DATA/corpora/NAME/{train,test}, to be combined")
     parser.add_argument("data", type=Path, metavar="DATA", help="gets train/ and test/")
 
     def main() -> None:
         args = parser.parse_args()
-        from voxage.data.corpus_info import stale_reason
+        from voxage.data.prepared import check_up_to_date
         from voxage.data.settings import CorpusConfig
 
-        config = settings_of(args, CorpusConfig)
+        config, data_root = settings_of(args, CorpusConfig), args.data.resolve()
+        own = "ubm" if args.ubm else f"test_{args.test}" if args.test else None
+        out = data_root / (own or (f"corpora/{args.part}" if args.part else ""))
         if DRY_RUN.get():
-            if reason := stale_reason(args.data, config):
-                raise StaleError(f"{args.data} is out of date: {reason}")
+            check_up_to_date(out, config, is_split=own is None)
             return
 
-        from voxage.data.prepare import write_sets, write_ubm_set
+        from voxage.data.prepare import write_sets, write_test_set, write_ubm_set
 
-        data_root = args.data.resolve()
         if args.corpus_dir:
             corpus_dir = args.corpus_dir.expanduser().absolute()
             if not corpus_dir.exists():
@@ -53,9 +54,14 @@ def run_preparer(
         elif default_dir:
             corpus_dir = default_dir(data_root)
         else:
-            option = "--ubm-corpus-dir" if args.ubm else "--corpus-dir"
+            option = f"--{'ubm-' if args.ubm else 'test-' if args.test else ''}corpus-dir"
             raise VoxageError(f"the corpus '{name}' needs {option}, to say where it is.")
-        write = write_ubm_set if args.ubm else write_sets
-        write(name, prepare(corpus_dir, config), config, data_root)
+        corpus = prepare(corpus_dir, config)
+        if args.ubm:
+            write_ubm_set(name, corpus, config, data_root)
+        elif args.test:
+            write_test_set(args.test, corpus, config, out)
+        else:
+            write_sets(name, corpus, config, out, data_root)
 
     run_step(main)

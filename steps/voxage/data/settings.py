@@ -79,7 +79,7 @@ class DataSettings(Settings):
     example: ExampleUnit = "speaker"
     age_range: tuple[float, float] = (0, 120)
     skip_bad_recordings: bool = False
-    test_fraction: float = Field(default=1 / 3, gt=0, lt=1)
+    test_fraction: float = Field(default=1 / 3, ge=0, lt=1)
     # Examples per age group in each of train and test, for corpora that are too large to use whole.
     set_sizes: dict[Gender, tuple[PositiveInt, ...]] | None = None
     ubm_hours: PositiveFloat = 50
@@ -93,6 +93,23 @@ class DataSettings(Settings):
         if not 0 <= ages[0] < ages[1]:
             raise ValueError("give the lowest age to keep and then the first age to leave out")
         return ages
+
+
+class AugmentationSettings(Settings):
+    """How many degraded copies are made, and from which noises and rooms.
+
+    The limits hold for the training copies together, and for each condition of a test set.
+    """
+
+    enabled: bool = True
+    copies: PositiveInt = 3
+    max_examples: PositiveInt = 300
+    max_hours: PositiveFloat = 4
+    max_example_seconds: float = Field(default=240, ge=1)
+    # Recordings, or folders of them.
+    noises: tuple[str, ...] = ()
+    impulse_responses: tuple[str, ...] = ()
+    telephone: bool = True
 
 
 class ExperimentConfig(Settings):
@@ -110,9 +127,10 @@ class ExperimentConfig(Settings):
 
 
 class CorpusConfig(ExperimentConfig):
-    """What a preparer reads. It passes over the sections of later steps."""
+    """What the steps that write data read. It passes over the sections of later steps."""
 
     model_config = ConfigDict(extra="ignore")
 
     data: DataSettings = Field(default_factory=DataSettings)
+    augmentation: AugmentationSettings = Field(default_factory=AugmentationSettings)
     features: FeatureSettings = Field(default_factory=FeatureSettings)

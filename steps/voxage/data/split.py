@@ -22,24 +22,32 @@ def cell_of(utterance: Utterance, edges: Sequence[float]) -> Cell:
 
 
 def choose_test_speakers(
-    utterances: Iterable[Utterance], edges: Sequence[float], fraction: float, seed: int
+    utterances: Iterable[Utterance],
+    edges: Sequence[float],
+    fraction: float,
+    seed: int,
+    is_test: Mapping[str, bool],
 ) -> set[str]:
-    """Choose `fraction` of the speakers of each gender and age, never a group's last one."""
+    """Choose `fraction` of the speakers of each gender and age, never a group's last one.
+
+    The speakers in `is_test` have their side already, and the others make up the share.
+    """
     rng = np.random.default_rng(seed)
     youngest = {u.speaker: u for u in sorted(utterances, key=lambda u: u.age or 0, reverse=True)}
     cells = defaultdict(list)
     for speaker in sorted(_shuffled(sorted(youngest), rng), key=lambda s: youngest[s].age or 0):
         cells[cell_of(youngest[speaker], edges)].append(speaker)
 
-    chosen: set[str] = set()
-    seen = 0
-    for _, speakers in sorted(cells.items()):
-        spare = len(speakers) - 1
+    chosen = {speaker for speaker in youngest if is_test.get(speaker)}
+    seen = len(youngest.keys() & is_test.keys())
+    for _, members in sorted(cells.items()):
+        speakers = [speaker for speaker in members if speaker not in is_test]
+        spare = sum(speaker not in chosen for speaker in members) - 1
         for first in range(0, len(speakers), STRATUM_SPEAKERS):
             stratum = speakers[first : first + STRATUM_SPEAKERS]
             seen += len(stratum)
             # What rounding leaves over is carried on, so the total comes out right.
-            count = min(round(seen * fraction) - len(chosen), len(stratum), spare)
+            count = max(0, min(round(seen * fraction) - len(chosen), len(stratum), spare))
             chosen.update(_shuffled(stratum, rng)[:count])
             spare -= count
     return chosen
@@ -51,18 +59,21 @@ def draw_sets(
     edges: Sequence[float],
     sizes: Mapping[Gender, Sequence[int]],
     seed: int,
+    is_test: Mapping[str, bool],
 ) -> tuple[list[Utterance], list[Utterance]]:
     """Draw a training and a test set with `sizes[gender][group]` examples each.
 
     Speakers go, in random order, to the set that has fewer of their kind. So a group that is too
-    small is used whole and shared evenly.
+    small is used whole and shared evenly. Those in `is_test` come first, and keep their side.
     """
     wanted = {(g, group): size for g in sizes for group, size in enumerate(sizes[g])}
     filled: list[Counter[Cell]] = [Counter(), Counter()]
     sets: tuple[list[Utterance], list[Utterance]] = ([], [])
-    for examples in _examples_by_speaker(utterances, unit, np.random.default_rng(seed)):
-        own_cell = cell_of(examples[0][0], edges)
-        side = int(filled[1][own_cell] < filled[0][own_cell])
+    speakers = _examples_by_speaker(utterances, unit, np.random.default_rng(seed))
+    for examples in sorted(speakers, key=lambda examples: examples[0][0].speaker not in is_test):
+        first = examples[0][0]
+        own_cell = cell_of(first, edges)
+        side = int(is_test.get(first.speaker, filled[1][own_cell] < filled[0][own_cell]))
         for example in examples:
             cell = cell_of(example[0], edges)
             if filled[side][cell] < wanted.get(cell, 0):  # type: ignore[arg-type]

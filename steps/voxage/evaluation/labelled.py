@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voxage.base.errors import VoxageError
-from voxage.data.corpus_info import read_corpus_info
+from voxage.data.corpus_info import info_of
 from voxage.data.datadir import read_data_dir
-from voxage.data.disjoint import AudioIndex
+from voxage.data.disjoint import heard_speakers
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import Utterance
 
@@ -33,7 +33,7 @@ class LabelledSet:
 
     @classmethod
     def _read_directory(cls, path: Path) -> "LabelledSet":
-        utterances, info = read_data_dir(path), read_corpus_info(path.parent)
+        utterances, info = read_data_dir(path), info_of(path)
         if info is None:
             return cls(path.resolve().name, utterances)
         return cls(info.name, utterances, info.synthetic, info.notes)
@@ -47,8 +47,7 @@ class LabelledSet:
 
     def unheard_by(self, training: Path) -> "LabelledSet":
         """Leave out the speakers who have audio in the data directory that trained the model."""
-        trained = AudioIndex(read_data_dir(training, need_ages=False))
-        heard = {each.speaker for each in self.utterances if trained.overlaps(each.source)}
+        heard = heard_speakers(self.utterances, read_data_dir(training, need_ages=False))
         kept = [each for each in self.utterances if each.speaker not in heard]
         if not kept:
             raise VoxageError(

@@ -46,7 +46,7 @@ def prepare_run(options: Options, earlier: Experiment) -> Run:
         load_slurm_settings(work.folder, options.recipe.folder)
 
     files = _config_files(options, earlier)
-    layers = read_layers(files)
+    layers = read_layers(files, search=[options.recipe.folder / "conf"])
     overrides, lapsed = choose_overrides(options, earlier, flatten(layers))
     layers += read_layers([], [override.text for override in overrides])
     config = resolve(Config, layers)

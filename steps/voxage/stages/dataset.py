@@ -17,6 +17,7 @@ from voxage.base.errors import VoxageError, listing
 from voxage.base.fingerprint import fingerprint
 from voxage.data.datadir import read_data_dir
 from voxage.data.examples import group_examples
+from voxage.data.same_voice import voices_of
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import Source, Utterance
 from voxage.embed.segments import Segment
@@ -97,6 +98,11 @@ class Dataset:
     def is_degraded(self) -> bool:
         return all(utterance.source.degradation for utterance in self.utterances)
 
+    @cached_property
+    def voices(self) -> dict[str, str]:
+        """Folds go by these, since one person can have several speaker ids."""
+        return voices_of(self.utterances)
+
     def labels(self, names: Sequence[str]) -> Labels:
         """The labels of the named examples."""
         members = [self.examples[name] for name in names]
@@ -107,7 +113,7 @@ class Dataset:
             )
         return Labels(
             ages=np.array([group[0].age for group in members], dtype=float),
-            speakers=np.array([group[0].speaker for group in members], dtype=str),
+            speakers=np.array([self.voices[group[0].speaker] for group in members], dtype=str),
             genders=np.array([group[0].gender or "" for group in members], dtype=str),
             ranges=np.array([group[0].age_range or (np.nan, np.nan) for group in members], float),
         )

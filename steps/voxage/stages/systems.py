@@ -18,7 +18,7 @@ from voxage.base.hdf5 import set_aside_if_damaged
 from voxage.base.ownership import was_own, writing
 from voxage.base.records import read_artifact
 from voxage.config import BASE_VARIANT, Config
-from voxage.data.corpus_info import read_corpus_info
+from voxage.data.corpus_info import info_of
 from voxage.embed.extractor import Extractor
 from voxage.embed.store import WHOLE, crop_unit
 from voxage.evaluation.manifest import MANIFEST_NAME, Manifest, SetSize, SystemInfo
@@ -94,7 +94,7 @@ class Systems:
         }
         if any(self.configs[name] is not each.config for name, each in self.variants.items()):
             say("Too few speakers have a gender for a system each, so the genders are pooled.")
-        self.corpus = read_corpus_info(self.dataset.path.parent)
+        self.corpus = info_of(self.dataset.path)
         self.skipped: dict[str, str] = {}
         sweeps = [sweep for item in self.configs.items() for sweep in sweeps_of(*item)]
         self.tasks = [(sweep, self._sweep_task(sweep)) for sweep in sweeps]

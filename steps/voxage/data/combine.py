@@ -1,0 +1,102 @@
+"""Pooling data directories. Ids start with their corpus's name, so no two corpora share one."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from voxage.base.console import say
+from voxage.base.errors import VoxageError
+from voxage.data.corpus_info import INFO_FILE, CorpusInfo, format_corpus_info, info_of
+from voxage.data.datadir import read_data_dir
+from voxage.data.edits import write_files
+from voxage.data.ids import in_corpus, with_kaldi_ids
+from voxage.data.prepared import replace_sets
+from voxage.data.same_voice import voices_of
+from voxage.data.summary import describe
+from voxage.data.utterance import Utterance
+from voxage.data.writer import data_dir_files
+
+
+def combine(inputs: Sequence[Path], out: Path, names: Sequence[str] = ()) -> None:
+    """Pool data directories, or folders that hold a train and perhaps a test directory."""
+    if out.resolve() in {path.resolve() for path in inputs}:
+        raise VoxageError(f"{out} is both an input and the output. The output comes last.")
+    if len({path.resolve() for path in inputs}) < len(inputs):
+        raise VoxageError("one of the inputs is given twice. Name each once.")
+    if names and len(names) != len(inputs):
+        raise VoxageError(f"give --name once for each of the {len(inputs)} inputs, or not at all.")
+    if all((path / "train/wav.scp").is_file() for path in inputs):
+        _combine_splits(dict(zip(inputs, names or _folder_names(inputs), strict=True)), out)
+        return
+    corpora = dict(zip(inputs, names or _corpus_names(inputs), strict=True))
+    utterances = _pooled(corpora)
+    info = format_corpus_info(_pooled_info(corpora))
+    write_files(data_dir_files(out, utterances) | {out / INFO_FILE: info}, "combined data")
+    say(f"{out}: {describe(utterances)}")
+
+
+def _combine_splits(corpora: Mapping[Path, str], out: Path) -> None:
+    train = {root / "train": name for root, name in corpora.items()}
+    test = {root / "test": n for root, n in corpora.items() if (root / "test/wav.scp").is_file()}
+    trained, tested = _pooled(train), _pooled(test)
+    info = _pooled_info(train)
+    # Each corpus was split alone, so a voice that is in two of them may be on both sides.
+    voices = voices_of(trained + tested) if tested else {}
+    heard = {voices.get(u.speaker) for u in trained}
+    if moved := [u for u in tested if voices[u.speaker] in heard]:
+        count = len({u.speaker for u in moved})
+        info.notes.append(f"{count} test speakers went to training, which has their voices too.")
+    sets = {
+        out / "train": trained + moved,
+        out / "test": [u for u in tested if voices[u.speaker] not in heard],
+    }
+    replace_sets(out, sets, info)
+    for folder, utterances in sets.items():
+        if utterances:
+            say(f"{folder}: {describe(utterances)}")
+
+
+def _pooled(corpora: Mapping[Path, str]) -> list[Utterance]:
+    pooled: dict[str, Utterance] = {}
+    speakers: dict[str, Utterance] = {}
+    for path, name in corpora.items():
+        for u in in_corpus(read_data_dir(path, need_ages=False), name):
+            first = speakers.setdefault(u.speaker, u)
+            if pooled.setdefault(u.id, u) != u or first.corpus != u.corpus:
+                raise VoxageError(
+                    f"{u.id} of {path} or its speaker is in another input too, as something else. "
+                    "Give each corpus a name of its own, with --name for each input."
+                )
+    return with_kaldi_ids(list(pooled.values()))
+
+
+def _pooled_info(corpora: Mapping[Path, str]) -> CorpusInfo:
+    infos = {name: info_of(path) or CorpusInfo(name) for path, name in corpora.items()}
+    return CorpusInfo(
+        "+".join(infos),
+        any(info.synthetic for info in infos.values()),
+        {f"{why} in {name}": n for name, info in infos.items() for why, n in info.dropped.items()},
+        [f"{name}: {note}" for name, info in infos.items() for note in info.notes],
+    )
+
+
+def _corpus_names(inputs: Sequence[Path]) -> list[str]:
+    """The sets of one prepared corpus share a name. Any other directory is a corpus."""
+    homes = [
+        path.parent if info_of(path) and not (path / INFO_FILE).exists() else path
+        for path in inputs
+    ]
+    distinct = list(dict.fromkeys(homes))
+    names = dict(zip(distinct, _folder_names(distinct), strict=True))
+    return [names[home] for home in homes]
+
+
+def _folder_names(folders: Sequence[Path]) -> list[str]:
+    """Each folder's last name that says something, numbered where two are the same."""
+    names: list[str] = []
+    uses: Counter[str] = Counter()
+    for folder in folders:
+        parts = [part for part in folder.absolute().parts if part not in ("data", "train", "test")]
+        uses[parts[-1]] += 1
+        names.append(parts[-1] if uses[parts[-1]] == 1 else f"{parts[-1]}{uses[parts[-1]]}")
+    return names
