@@ -50,7 +50,9 @@ def test_a_model_of_format_1_predicts_what_it_did(model, voice):
         assert found.gender == expected["gender"]
 
 
-def test_a_model_of_format_1_puts_the_age_in_its_group_and_explains_that_it_has_no_distribution(model):
+def test_a_model_of_format_1_puts_the_age_in_its_group_and_explains_that_it_has_no_distribution(
+    model,
+):
     found = model.predict(VOICE)
     assert found.group == model.model.groups.names[np.digitize(found.age, [25.5, 54.5])]
     failed = command("voxage", "predict", "--under", "18", MODEL, VOICE, ok=False)
