@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Stage 4: supervectors, or any other embedder's vectors, in exp/vectors.
+# Stage 4, second half: supervectors, or any other embedder's vectors, in exp/vectors.
 set -euo pipefail
 . "$(dirname "$0")/path.sh"
 . enter_stage.sh
@@ -13,3 +13,12 @@ for set in "${test_sets[@]}"; do
   extract_vectors.py "${options[@]}" --for scoring \
     "data/$set" exp/features exp/embedders "exp/vectors/$set"
 done
+
+if [[ -f data/degraded/train/wav.scp ]]; then
+  extract_vectors.py "${options[@]}" --for training --like exp/vectors/train \
+    data/degraded/train exp/features exp/embedders exp/vectors/degraded_train
+  for set in "${test_sets[@]}"; do
+    extract_vectors.py "${options[@]}" --for scoring \
+      "data/degraded/$set" exp/features exp/embedders "exp/vectors/degraded_$set"
+  done
+fi

@@ -4,6 +4,11 @@ set -euo pipefail
 . "$(dirname "$0")/path.sh"
 . enter_stage.sh
 
+degraded=()
+if [[ -f data/degraded/train/wav.scp ]]; then
+  degraded=(--degraded data/degraded/train exp/vectors/degraded_train)
+fi
+
 # Everything is tuned and chosen by cross-validation on the training speakers.
-train_systems.py --config "$config" --nj "$nj" --cmd "$cmd" \
+train_systems.py --config "$config" --nj "$nj" --cmd "$cmd" "${degraded[@]}" \
   data/train exp/embedders exp/vectors/train exp/systems exp/model.h5

@@ -15,3 +15,4 @@ variants:
       prosody: {parts: [intonation, tempo, rhythm, contrast]}
     # Tuning on so few speakers adds more noise than it removes.
     regressor: {kernel: rbf, C: 10, gamma: 0.25, epsilon: 0.05, calibrate: true}
+    train_on_degraded: true

@@ -13,4 +13,5 @@ variants:
         ubm: {components: 128}
       prosody: {}
     gender_dependent: false  # twice the speakers help more than a system for each gender
+    train_on_degraded: true
     regressor: {log_age: true, calibrate: true}
