@@ -32,7 +32,7 @@ FEATURES = FeatureSettings(
 # The columns of `voiced_frames` are the log pitch, the periodicity, the level, and then these.
 ENVELOPE = slice(3, None)
 # More speech than this does not improve the score.
-PIECE_SECONDS, MOST_PIECES = 3.0, 4
+PIECE_SECONDS, MOST_PIECES = 3.0, 3
 # The score of a few frames is unreliable, so this many undecided ones are averaged with them.
 UNDECIDED_FRAMES = 15
 
@@ -65,7 +65,9 @@ def voiced_frames(waveforms: Iterable[np.ndarray], sample_rate: int) -> np.ndarr
 
     found = [np.zeros((0, 2 + FEATURES.cepstra))]
     for waveform in waveforms:
-        samples = soxr.resample(waveform, sample_rate, FEATURES.sample_rate)
+        samples = waveform
+        if sample_rate != FEATURES.sample_rate:
+            samples = soxr.resample(waveform, sample_rate, FEATURES.sample_rate)
         features = extract([samples], FEATURES)
         # A window of three shifts is centred on the tracker's next frame.
         track = np.array(track_pitch(samples, FEATURES.sample_rate))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from voxage.base.dry_run import StaleError
+from voxage.data.examples import originals_of
 from voxage.stages.dataset import Dataset
 from voxage.stages.index import Variants
 from voxage.stages.sweeps import LabelledShards
@@ -15,12 +16,7 @@ class Copies:
         _, dataset, found = stored_vectors(variants, data, vectors)
         self.folder = vectors
         self.vectors = {(each.embedder, each.segmentation): each for each in found.values()}
-        example_of = {u.id: name for name, each in originals.examples.items() for u in each}
-        self.original_of = {
-            name: example_of[each[0].original]
-            for name, each in dataset.examples.items()
-            if each[0].original in example_of
-        }
+        self.original_of = originals_of(dataset.examples, originals.examples)
         if not self.original_of:
             raise StaleError(f"{data} holds no copy of {originals.path}", "augment_data.py")
 

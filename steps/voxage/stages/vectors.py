@@ -47,7 +47,7 @@ LEAST_SHARDS = 16
 MOST_SHARD_ROWS = 256
 SCORED_CROP_SECONDS = 3.0
 # About this many training examples get a child score, which sets the limits of the range check.
-CHILD_SCORED_EXAMPLES = 200
+CHILD_SCORED_EXAMPLES = 100
 # About this many of the copies' crops are embedded, at each length.
 CROPS_OF_COPIES = 400
 
@@ -70,16 +70,15 @@ class StoredVectors:
 class Sampling:
     """Only one in so many crops is embedded, and one in so many examples gets a child score.
 
-    With `child_step` 0, none does. Utterances and crops get one only if `child_parts`.
+    With `child_step` 0, none does. Utterances get one as their example does, and crops never.
     """
 
     crop_step: int = 1
     child_step: int = 1
-    child_parts: bool = False
 
     def scores_child(self, example: str, unit: str) -> bool:
         is_sampled = self.child_step > 0 and _phase(example) % self.child_step == 0
-        return is_sampled and (unit == WHOLE or self.child_parts)
+        return is_sampled and unit in (WHOLE, UTTERANCES)
 
 
 @dataclass(frozen=True)
@@ -255,7 +254,7 @@ def _segmentation(found: FeatureSet, config: Config, purpose: Purpose) -> Segmen
 
 def _sampling(examples: int, parts: Segmentation, purpose: Purpose, are_copies: bool) -> Sampling:
     if purpose == "scoring":
-        return Sampling(child_parts=True)
+        return Sampling()
     if are_copies:
         crop_step = math.ceil(examples * parts.crops_per_example / CROPS_OF_COPIES)
         return Sampling(max(crop_step, 1), child_step=0)
