@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Stage 4, first half: degraded copies of a sample of each set, in data/degraded, and their features.
+# Stage 4: degraded copies of a sample of each set, in data/degraded, and their features.
 set -euo pipefail
 . "$(dirname "$0")/path.sh"
 . enter_stage.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Stage 4, second half: supervectors, or any other embedder's vectors, in exp/vectors.
+# Stage 4: supervectors, or any other embedder's vectors, in exp/vectors.
 set -euo pipefail
 . "$(dirname "$0")/path.sh"
 . enter_stage.sh
