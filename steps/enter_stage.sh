@@ -19,6 +19,15 @@ corpus_dir=$VOXAGE_CORPUS_DIR
 ubm_preparer=$VOXAGE_UBM_PREPARER
 ubm_corpus_dir=$VOXAGE_UBM_CORPUS_DIR
 
+# The names of the corpora to pool, if there are several, and of those to test on. With several,
+# $preparer is empty, and `prepare NAME ARGUMENT...` runs each one's preparer on its folder.
+read -ra pooled <<< "$VOXAGE_POOLED"
+read -ra test_corpora <<< "$VOXAGE_TEST_CORPORA"
+prepare() {
+  local script=VOXAGE_PREPARER_$1 folder=VOXAGE_CORPUS_DIR_$1
+  python3 "${!script}" --config "$config" ${!folder:+--corpus-dir "${!folder}"} "${@:2}"
+}
+
 # Sets ubm_data, and test_sets: the names of the data directories test and test_*.
 find_sets() {
   if [[ -f data/ubm/wav.scp ]]; then ubm_data=data/ubm; else ubm_data=data/train; fi

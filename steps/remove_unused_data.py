@@ -9,7 +9,7 @@ Example:
 
 from pathlib import Path
 
-from voxage.base.command import run_main, step_parser
+from voxage.base.command import run_step, step_parser
 
 
 def main() -> None:
@@ -24,4 +24,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_main(main)
+    run_step(main)

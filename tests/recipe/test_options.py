@@ -49,7 +49,7 @@ def test_paths_start_from_where_the_user_stands(recipe, tmp_path, monkeypatch):
     Path("my corpus").mkdir()
     Path("queue.pl").touch(mode=0o755)
     options = parse("--work-dir=~/w --corpus-dir 'my corpus' --cmd './queue.pl --mem 4G'")
-    assert (options.work_dir, options.corpus_dir) == (tmp_path / "w", tmp_path / "my corpus")
+    assert (options.work_dir, options.corpora[0][1]) == (tmp_path / "w", tmp_path / "my corpus")
     assert shlex.split(options.cmd) == [str(tmp_path / "queue.pl"), "--mem", "4G"]
 
 

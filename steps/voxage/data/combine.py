@@ -1,6 +1,5 @@
 """Pooling data directories. Ids start with their corpus's name, so no two corpora share one."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from voxage.data.corpus_info import INFO_FILE, CorpusInfo, format_corpus_info, i
 from voxage.data.datadir import read_data_dir
 from voxage.data.edits import write_files
 from voxage.data.ids import in_corpus, with_kaldi_ids
+from voxage.data.names import distinct_names
 from voxage.data.prepared import replace_sets
 from voxage.data.same_voice import voices_of
 from voxage.data.summary import describe
@@ -26,7 +26,7 @@ def combine(inputs: Sequence[Path], out: Path, names: Sequence[str] = ()) -> Non
     if names and len(names) != len(inputs):
         raise VoxageError(f"give --name once for each of the {len(inputs)} inputs, or not at all.")
     if all((path / "train/wav.scp").is_file() for path in inputs):
-        _combine_splits(dict(zip(inputs, names or _folder_names(inputs), strict=True)), out)
+        _combine_splits(dict(zip(inputs, names or distinct_names(inputs), strict=True)), out)
         return
     corpora = dict(zip(inputs, names or _corpus_names(inputs), strict=True))
     utterances = _pooled(corpora)
@@ -87,16 +87,5 @@ def _corpus_names(inputs: Sequence[Path]) -> list[str]:
         for path in inputs
     ]
     distinct = list(dict.fromkeys(homes))
-    names = dict(zip(distinct, _folder_names(distinct), strict=True))
+    names = dict(zip(distinct, distinct_names(distinct), strict=True))
     return [names[home] for home in homes]
-
-
-def _folder_names(folders: Sequence[Path]) -> list[str]:
-    """Each folder's last name that says something, numbered where two are the same."""
-    names: list[str] = []
-    uses: Counter[str] = Counter()
-    for folder in folders:
-        parts = [part for part in folder.absolute().parts if part not in ("data", "train", "test")]
-        uses[parts[-1]] += 1
-        names.append(parts[-1] if uses[parts[-1]] == 1 else f"{parts[-1]}{uses[parts[-1]]}")
-    return names

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from voxage.base.blocks import large_matrix
 from voxage.base.hdf5 import create_artifact, open_artifact, read_array
 from voxage.base.values import read_value, write_value

@@ -20,10 +20,13 @@ Train and evaluate systems that estimate a speaker's age. With no corpus, run a 
 A work directory remembers its corpus, --config and --set, so a bare `./run.sh --stage 3`
 continues its experiment."""
 
+# A corpus's preparer and its place, as far as they were given.
+Named = tuple[str | None, Path | None]
+
 
 @dataclass(frozen=True)
 class Options:
-    """One command line. Its paths are absolute; None stands for an option that was not given."""
+    """One command line. Its paths are absolute."""
 
     recipe: Recipe
     stages: list[Stage]
@@ -33,10 +36,9 @@ class Options:
     config: list[Path]
     overrides: list[str]
     unset: list[str]
-    corpus: str | None
-    corpus_dir: Path | None
-    ubm_corpus: str | None
-    ubm_corpus_dir: Path | None
+    corpora: list[Named]
+    test_corpora: list[Named]
+    ubm_corpora: list[Named]
 
 
 def parse_options(script: Path, arguments: Sequence[str]) -> Options:
@@ -59,10 +61,9 @@ def parse_options(script: Path, arguments: Sequence[str]) -> Options:
         config=[_find_config(path, recipe) for path in args.config],
         overrides=args.set,
         unset=args.unset,
-        corpus=args.corpus,
-        corpus_dir=_existing(args.corpus_dir, "--corpus-dir"),
-        ubm_corpus=args.ubm_corpus,
-        ubm_corpus_dir=_existing(args.ubm_corpus_dir, "--ubm-corpus-dir"),
+        corpora=_paired(args.corpus, "--corpus"),
+        test_corpora=_paired(args.test_corpus, "--test-corpus"),
+        ubm_corpora=_paired(args.ubm_corpus, "--ubm-corpus"),
     )
 
 
@@ -84,10 +85,16 @@ def _parser(program: str, recipe: Recipe, alone: list[Stage]) -> argparse.Argume
     add("--config", type=_path, **repeated, metavar="FILE", help="settings over conf/default.yaml")
     add("--set", **repeated, metavar="KEY=VALUE", help="override one setting")
     add("--unset", **repeated, metavar="KEY", help="forget an earlier --set")
-    add("--corpus", metavar="NAME", help=f"one of: {', '.join(sorted(recipe.preparers()))}")
-    add("--corpus-dir", type=_path, metavar="PATH", help="its folder, or a table's spreadsheet")
-    add("--ubm-corpus", metavar="NAME", help=f"another corpus to train the UBM on, or {NO_CORPUS}")
-    add("--ubm-corpus-dir", type=_path, metavar="PATH", help="that corpus's folder")
+    for role, purpose in (
+        ("", f"one of: {', '.join(sorted(recipe.preparers()))}; repeat it to pool corpora"),
+        ("test-", f"a further corpus to test on, or {NO_CORPUS}; may be repeated"),
+        ("ubm-", f"another corpus to train the UBM on, or {NO_CORPUS}"),
+    ):
+        # Both options fill one list, whose order says which folder goes with which name.
+        shared = repeated | {"dest": f"{role}corpus".replace("-", "_")}
+        add(f"--{role}corpus", **shared, metavar="NAME", help=purpose)
+        place = "its folder, or a table's spreadsheet"
+        add(f"--{role}corpus-dir", **shared, type=_path, metavar="PATH", help=place)
     add("--work-dir", type=_path, metavar="DIR", help="where data/ and exp/ go (default: recipe)")
     return parser
 
@@ -108,11 +115,27 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 - shells leave the ~ of --option=~/x
 
 
-def _existing(path: Path | None, option: str) -> Path | None:
-    if path and not path.exists():
+def _paired(words: Sequence[str | Path], option: str) -> list[Named]:
+    """Give each folder to the name before it, or if a folder comes first, to the name after it."""
+    if words and isinstance(words[0], Path) and isinstance(words[-1], str):
+        return _paired(words[::-1], option)[::-1]
+    pairs: list[Named] = []
+    for word in words:
+        if isinstance(word, str):
+            pairs.append((word, None))
+            continue
+        name, path = pairs[-1] if pairs else (None, word)
+        if path is None:
+            pairs.pop()
+        pairs.append((name, _existing(word, f"{option}-dir")))
+    return list(dict.fromkeys(pairs))
+
+
+def _existing(path: Path, option: str) -> Path:
+    if not path.exists():
         raise VoxageError(f"{option}: there is no {path.absolute()}. Check the path.")
     # A link keeps its name: a table's files lie beside the link, not beside its target.
-    return path and (path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 def _find_config(path: Path, recipe: Recipe) -> Path:

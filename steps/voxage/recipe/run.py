@@ -68,17 +68,20 @@ def prepare_run(options: Options, earlier: Experiment) -> Run:
 
 
 def _check_corpora(options: Options, corpora: Corpora) -> None:
-    for corpus, option in ((corpora.main, "--corpus-dir"), (corpora.ubm, "--ubm-corpus-dir")):
-        if corpus:
+    ubms = [corpora.ubm] if corpora.ubm else []
+    for role, chosen in {"": corpora.training, "test-": corpora.tests, "ubm-": ubms}.items():
+        for corpus in chosen:
             options.recipe.preparer(corpus.name)
-        if corpus and corpus.path and not corpus.path.exists():
-            raise VoxageError(f"{corpus.path} is gone. Say where it is now with {option}.")
+            if corpus.path and not corpus.path.exists():
+                raise VoxageError(
+                    f"{corpus.path} is gone. Say where it is now with --{role}corpus-dir."
+                )
 
 
 def _check_not_hand_made(work: WorkDir, earlier: Experiment) -> None:
     """Refuse at once: a stage 1 that was begun and interrupted would bar --stage 2 as well."""
     ours = earlier.prepared or earlier.preparation_unfinished or (work.data / INFO_FILE).exists()
-    if not ours and work.data_stamps():
+    if not ours and any(path.name == "wav.scp" for path in work.data_stamps()):
         raise VoxageError(
             f"{work.data} was not made by stage 1, which would overwrite it. "
             "Use it as it is with --stage 2, or choose another --work-dir."
@@ -115,4 +118,5 @@ def _within(folder: Path, path: Path) -> Path:
 def _describe(corpora: Corpora | None) -> str:
     if corpora is None:
         return "the data directories in data/"
-    return f"{corpora} (synthetic voices)" if corpora.main.name == DEMO else str(corpora)
+    is_synthetic = DEMO in {corpus.name for corpus in corpora.training}
+    return f"{corpora} (synthetic voices)" if is_synthetic else str(corpora)

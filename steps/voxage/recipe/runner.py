@@ -118,7 +118,7 @@ def _remembering(work: WorkDir, earlier: Experiment, run: Run) -> Iterator[None]
 
 
 def _unless_remembered(options: Options, earlier: Experiment, run: Run) -> str | None:
-    given = [options.corpus, options.corpus_dir, options.ubm_corpus, options.ubm_corpus_dir]
+    given: list[object] = [*options.corpora, *options.test_corpora, *options.ubm_corpora]
     given += [*options.config, *options.overrides, *options.unset]
     return NOT_REMEMBERED if any(given) and run.experiment != earlier else None
 

@@ -17,7 +17,7 @@ from voxage.base.console import TERMINAL_VARIABLE, say
 from voxage.base.errors import VoxageError
 from voxage.jobs.group import ProcessGroup
 from voxage.jobs.launch import RECIPE_VARIABLE
-from voxage.recipe.experiment import Corpora
+from voxage.recipe.experiment import Corpora, corpus_variables
 from voxage.recipe.layout import Stage
 from voxage.recipe.options import Options
 from voxage.recipe.step_server import StepServer
@@ -79,10 +79,7 @@ def _variables(stage: Stage, options: Options, corpora: Corpora | None) -> dict[
     if sys.stderr.isatty():  # the steps see only pipes
         variables[TERMINAL_VARIABLE] = os.ttyname(sys.stderr.fileno())
         variables["COLUMNS"] = shutil.get_terminal_size().columns
-    preparers = options.recipe.preparers()
-    for prefix, corpus in (("", corpora and corpora.main), ("UBM_", corpora and corpora.ubm)):
-        variables[f"VOXAGE_{prefix}PREPARER"] = preparers.get(corpus.name, "") if corpus else ""
-        variables[f"VOXAGE_{prefix}CORPUS_DIR"] = (corpus and corpus.path) or ""
+    variables |= corpus_variables(corpora, options.recipe.preparers())
     return {name: str(value) for name, value in variables.items()}
 
 
