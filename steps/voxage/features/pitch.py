@@ -10,6 +10,7 @@ import numpy as np
 import soxr
 
 from voxage.base.compiled import compiled
+from voxage.base.lanes import LANES, Lanes, broadcast, load, store
 
 RATE = 8000
 SHIFT = 80
@@ -17,6 +18,9 @@ FRAME_RATE = RATE // SHIFT
 WINDOW_SHIFTS = 3
 LOWEST_HZ, HIGHEST_HZ = 55, 620
 SHORTEST_LAG, LONGEST_LAG = RATE // HIGHEST_HZ, RATE // LOWEST_HZ + 1
+WINDOW = WINDOW_SHIFTS * SHIFT
+LAGS = -(-(LONGEST_LAG + 2) // LANES) * LANES
+LOW_PASS = np.hanning(9).astype(np.float32)
 
 CANDIDATES = 6
 VOICING_THRESHOLD = 0.5
@@ -39,7 +43,8 @@ def track_pitch(samples: np.ndarray, sample_rate: int) -> PitchTrack:
     if frames == 0:
         return PitchTrack(np.zeros(0), np.zeros(0))
     correlations, energy = _correlate(_band_limit(samples, sample_rate), frames)
-    audible = energy > np.quantile(energy, 0.98) * 10 ** (-SILENCE_DB / 10)
+    loud = np.interp(0.98 * (frames - 1), np.arange(frames), np.sort(energy))  # a quick quantile
+    audible = energy > loud * 10 ** (-SILENCE_DB / 10)
     lags, heights = _candidates(correlations, audible)
     path = np.arange(frames), _cheapest_path(lags, heights)
     lag = lags[path]
@@ -48,49 +53,75 @@ def track_pitch(samples: np.ndarray, sample_rate: int) -> PitchTrack:
 
 def _band_limit(samples: np.ndarray, sample_rate: int) -> np.ndarray:
     """Keep the low harmonics, whose correlation peaks are broad enough to interpolate, and pad."""
-    signal = soxr.resample(np.asarray(samples, np.float32), sample_rate, RATE)
+    signal = np.array(samples, np.float32)
+    if sample_rate != RATE:
+        signal = soxr.resample(signal, sample_rate, RATE)
     signal -= signal.mean()
     signal /= np.abs(signal).max() or 1
-    low_pass = np.hanning(9).astype(np.float32)
-    margin = WINDOW_SHIFTS * SHIFT + LONGEST_LAG + 2
     # The window is compared with a later one, so it starts early by half of a typical period.
-    return np.pad(np.convolve(signal, low_pass, "same"), (SHIFT + SHIFT // 4, margin))
+    before, after = np.zeros(SHIFT + SHIFT // 4, np.float32), np.zeros(WINDOW + LAGS, np.float32)
+    return np.concatenate([before, np.convolve(signal, LOW_PASS, "same"), after])
 
 
 @compiled
 def _correlate(signal: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each window's Pearson correlation with its copy at every lag, and its energy."""
-    lags, window = LONGEST_LAG + 2, WINDOW_SHIFTS * SHIFT
     # Windows overlap, so products are summed once for each shift and then shared.
-    products = np.zeros((frames + WINDOW_SHIFTS - 1, lags), np.float32)
-    for block in range(len(products)):
-        row = products[block]
-        for start in range(block * SHIFT, (block + 1) * SHIFT):
-            later, sample = signal[start : start + lags], signal[start]
-            for lag in range(lags):
-                row[lag] += sample * later[lag]
-
-    sums, squares = np.zeros(len(signal) + 1), np.zeros(len(signal) + 1)
-    for index, sample in enumerate(signal):
-        sums[index + 1] = sums[index] + sample
-        squares[index + 1] = squares[index] + np.float64(sample) ** 2
-    # Taking out each window's mean keeps rumble from looking periodic at every lag.
-    totals = sums[window:] - sums[:-window]
-    energies = np.maximum(squares[window:] - squares[:-window] - totals**2 / window, 0)
-    inverse_norms = 1 / np.sqrt(energies + 1e-6)
-
-    correlations = np.zeros((frames, lags), np.float32)
+    products = _lagged_products(signal.reshape(1, -1), frames + WINDOW_SHIFTS - 1)
+    totals, energies = _window_moments(signal)
+    inverse_norms = np.float32(1) / np.sqrt(energies + np.float32(1e-6))
+    correlations = np.empty((frames, LAGS), np.float32)
     for frame in range(frames):
-        row, start = correlations[frame], frame * SHIFT
-        for block in range(frame, frame + WINDOW_SHIFTS):
-            for lag in range(lags):
-                row[lag] += products[block, lag]
-        later_totals, later_inverse_norms = totals[start:], inverse_norms[start:]
-        mean, inverse_norm = totals[start] / window, inverse_norms[start]
-        for lag in range(lags):
-            covariance = row[lag] - mean * later_totals[lag]
-            row[lag] = covariance * inverse_norm * later_inverse_norms[lag]
-    return correlations, energies[: frames * SHIFT : SHIFT].copy()
+        start = frame * SHIFT
+        mean, inverse_norm = (
+            broadcast(totals[0, start] / WINDOW),
+            broadcast(inverse_norms[0, start]),
+        )
+        for lag in range(0, LAGS, LANES):
+            product = load(products, frame, lag)
+            for block in range(frame + 1, frame + WINDOW_SHIFTS):
+                product = product + load(products, block, lag)
+            # Taking out each window's mean keeps rumble from looking periodic at every lag.
+            covariance = product - mean * load(totals, 0, start + lag)
+            later_inverse_norm = load(inverse_norms, 0, start + lag)
+            store(correlations, frame, lag, covariance * inverse_norm * later_inverse_norm)
+    return correlations, energies[0, : frames * SHIFT : SHIFT].copy()
+
+
+@compiled
+def _lagged_products(signal: np.ndarray, blocks: int) -> np.ndarray:
+    """Return (blocks, LAGS): Σ x[i] x[i + lag] over each shift of a (1, n) signal."""
+    products = np.empty((blocks, LAGS), np.float32)
+    for block in range(blocks):
+        for lag in range(0, LAGS, LANES):
+            # Four sums at once, since each addition has to wait for the one before it.
+            a = b = c = d = broadcast(0)
+            for i in range(block * SHIFT, (block + 1) * SHIFT, 4):
+                a, b = a + _products(signal, i, lag), b + _products(signal, i + 1, lag)
+                c, d = c + _products(signal, i + 2, lag), d + _products(signal, i + 3, lag)
+            store(products, block, lag, (a + b) + (c + d))
+    return products
+
+
+@compiled
+def _products(signal: np.ndarray, index: int, lag: int) -> Lanes:
+    return broadcast(signal[0, np.uintp(index)]) * load(signal, 0, index + lag)
+
+
+@compiled
+def _window_moments(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return two (1, n): the sum of the window at each sample, and its energy about its mean."""
+    totals = np.empty((1, len(signal) - WINDOW), np.float32)
+    energies = np.empty_like(totals)
+    first = signal[:WINDOW].astype(np.float64)
+    total, squares = first.sum(), (first * first).sum()
+    for start in range(totals.shape[1]):
+        totals[0, start] = total
+        energies[0, start] = max(squares - total * total * (1 / WINDOW), 0)
+        leaving, entering = np.float64(signal[start]), np.float64(signal[np.uintp(start + WINDOW)])
+        total += entering - leaving
+        squares += entering * entering - leaving * leaving
+    return totals, energies
 
 
 @compiled
