@@ -1,14 +1,20 @@
-"""Real recordings, repeated into data directories of any length."""
+"""Real recordings, repeated into corpora of any length. What is made is kept for later runs."""
 
+import csv
 import shutil
 from dataclasses import dataclass
 from functools import cache
-from itertools import cycle
+from itertools import count
 from pathlib import Path
 
 import soundfile
+import soxr
 
-from voxage.audio.recording import AUDIO_SUFFIXES
+SUFFIXES = (".wav", ".flac", ".ogg", ".mp3")
+# For each rate, the recipe that works at it, and invented ages that fill its groups.
+RECIPES = {8000: "fisher_age", 16000: "children_age"}
+AGES = {8000: range(18, 80, 3), 16000: range(6, 13)}
+FILES_PER_SPEAKER = {8000: 1, 16000: 20}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,36 +26,43 @@ class Corpora:
     scratch: Path
 
     @cache  # noqa: B019 - there is one instance, which lives as long as the process
-    def wavs(self, rate):
-        """Each recording as a 16-bit WAV file, with its length in seconds."""
-        folder = self.scratch / f"wav{rate}"
+    def files(self, rate, hours=None, suffix=".wav"):
+        """So many hours of files. Each repeat is 1% slower than the last, so no two are copies."""
+        paths = sorted(p for p in self.folders[rate].rglob("*") if p.suffix.lower() in SUFFIXES)
+        folder = self.scratch / f"{suffix[1:]}{rate}"
         folder.mkdir(parents=True, exist_ok=True)
-        paths = [p for p in self.folders[rate].rglob("*") if p.suffix.lower() in AUDIO_SUFFIXES]
-        found = []
-        for number, path in enumerate(sorted(paths)):
-            wav = folder / f"{number}.wav"
-            if not wav.exists():
-                soundfile.write(wav, soundfile.read(path)[0].clip(-1, 1), rate, "PCM_16")
-            found.append((wav, soundfile.info(wav).duration))
-        return found
+        files, seconds = [], 0
+        for number in count():
+            if seconds >= (hours or self.hours) * 3600:
+                return files
+            files.append(folder / f"{number:06d}{suffix}")
+            if not files[-1].exists():
+                repeat, index = divmod(number, len(paths))
+                samples = soundfile.read(paths[index], dtype="float32")[0]
+                if repeat:
+                    samples = soxr.resample(samples, rate, rate * (1 + repeat / 100))
+                partial = folder / f"partial{suffix}"
+                soundfile.write(partial, samples.clip(-1, 1), rate)
+                partial.replace(files[-1])
+            seconds += soundfile.info(files[-1]).duration
 
-    def data(self, rate, hours=None, per_speaker=1):
-        """A data directory in which each repeat is a link with a name of its own."""
-        hours = hours or self.hours
-        folder = self.scratch / f"data-{rate}-{hours:g}-{per_speaker}"
-        if (folder / "utt2spk").exists():
-            return folder
-        shutil.rmtree(folder, ignore_errors=True)
-        (folder / "audio").mkdir(parents=True)
-        names, total = [], 0
-        for wav, seconds in cycle(self.wavs(rate)):
-            if total >= hours * 3600:
-                break
-            names.append(f"s{len(names) // per_speaker:06d}-{len(names):06d}")
-            (folder / f"audio/{names[-1]}.wav").hardlink_to(wav)
-            total += seconds
-        (folder / "wav.scp").write_text("".join(f"{n} {folder}/audio/{n}.wav\n" for n in names))
-        (folder / "utt2spk").write_text("".join(f"{n} {n.split('-')[0]}\n" for n in names))
+    def table(self, rate, hours=None, suffix=".wav"):
+        """A spreadsheet of those files, with invented labels."""
+        path = self.scratch / f"{suffix[1:]}{rate}-{hours or self.hours:g}.csv"
+        with path.open("w", newline="") as file:
+            table = csv.writer(file)
+            table.writerow(["file", "speaker", "age", "gender"])
+            for number, audio in enumerate(self.files(rate, hours, suffix)):
+                speaker, ages = number // FILES_PER_SPEAKER[rate], AGES[rate]
+                table.writerow([audio, f"s{speaker}", ages[speaker % len(ages)], "fm"[speaker % 2]])
+        return path
+
+    def data(self, rate, hours=None):
+        """A data directory of those files, each with a speaker of its own."""
+        folder = self.empty(f"data{rate}-{hours or self.hours:g}")
+        files = self.files(rate, hours)
+        (folder / "wav.scp").write_text("".join(f"u{it.stem} {it}\n" for it in files))
+        (folder / "utt2spk").write_text("".join(f"u{it.stem} u{it.stem}\n" for it in files))
         return folder
 
     def empty(self, name):

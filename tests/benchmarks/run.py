@@ -16,16 +16,23 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+# These would choose the BLAS kernel, or have every process compile its Python again.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
+    os.environ.pop(variable, None)
 
-from benchmarks import backend, front_end, scale, use
+from threadpoolctl import threadpool_info
+
+from benchmarks import backend, fisher, mixtures, recipes, scale, use
 from benchmarks.corpora import Corpora
 
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        *(front_end.mfcc, front_end.statistics, front_end.ubm, front_end.supervectors),
-        *(backend.svm, backend.pca, use.predict, use.validate),
-        *(scale.jobs, scale.growth, scale.long_recording, scale.fisher_mock, backend.paper_size),
+        *(recipes.features, recipes.supervectors, fisher.shorten, fisher.fisher),
+        *(backend.paper_size,),
+        *(mixtures.statistics, mixtures.ubm, backend.svm, backend.pca),
+        *(use.demos, use.predict, use.evaluate, use.validate),
+        *(scale.jobs, scale.growth, scale.mp3, scale.long_recording),
     )
 }
 
@@ -36,13 +43,16 @@ def main():
     )
     parser.add_argument("--wide", type=Path, required=True, help="folder of 16 kHz recordings")
     parser.add_argument("--narrow", type=Path, required=True, help="folder of 8 kHz recordings")
-    parser.add_argument("--hours", type=float, default=20)
+    parser.add_argument("--hours", type=float, default=8.5)
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     parser.add_argument("scratch", type=Path)
     args = parser.parse_args()
 
     corpora = Corpora({16000: args.wide, 8000: args.narrow}, args.hours, args.scratch.absolute())
     print(f"{platform.machine()}, {os.cpu_count()} cores, {args.hours:g} h; CPU time on one thread")
+    for pool in threadpool_info():
+        if pool["user_api"] == "blas":
+            print(f"{pool['internal_api']} {pool['version']}, kernel {pool.get('architecture')}")
     for name in args.only:
         for line in BENCHMARKS[name](corpora):
             print(f"{name:15}{line}", flush=True)

@@ -29,7 +29,7 @@ class Cost(NamedTuple):
     output: str
 
     def __str__(self):
-        return f"{self.cpu:.1f} s CPU, {self.wall:.1f} s on all cores, {self.memory:.0f} MB"
+        return f"{self.cpu:.1f} s CPU, {self.wall:.1f} s wall, {self.memory:.0f} MB"
 
 
 def timed(line, cwd=None):
@@ -42,8 +42,12 @@ def timed(line, cwd=None):
 
 
 def best_of(runs, line, cwd=None):
-    """The cheapest run, which also leaves out compilation and a cold disk cache."""
-    return min((timed(line, cwd) for _ in range(runs)), key=lambda cost: cost.wall)
+    return cheapest(timed(line, cwd) for _ in range(runs))
+
+
+def cheapest(costs):
+    """Taking the cheapest of several runs leaves out compilation and a cold disk cache."""
+    return min(costs, key=lambda cost: cost.cpu)
 
 
 def workload(name, *arguments):
@@ -53,4 +57,4 @@ def workload(name, *arguments):
 
 
 def ratio(work, ours, peer, theirs):
-    return f"{work}: {ours:.1f} s; {peer}: {theirs:.1f} s; {theirs / ours:.1f}x"
+    return f"{work}: {ours:.2f} s; {peer}: {theirs:.1f} s; {theirs / ours:.2f}x"

@@ -110,21 +110,39 @@ def sklearn_pca(data):
     PCA(600).fit(np.load(f"{data}/train.npy"))
 
 
-def predict(model, data):
+def predict(model, *paths):
     """Print the seconds of audio per CPU second of a loaded model, called on one file at a time."""
-    from pathlib import Path
-
     import soundfile
 
     import voxage
 
-    predictor, paths = voxage.load(model), sorted(Path(data).glob("audio/*.wav"))
+    predictor = voxage.load(model)
     predictor.predict(paths[0])
     start = time.process_time()
     for path in paths:
         predictor.predict(path)
     spent = time.process_time() - start
     print(sum(soundfile.info(path).duration for path in paths) / spent)
+
+
+def decode_shorten(*calls):
+    """Print the CPU seconds that voxage, and then desphere, take to decode both sides."""
+    from pathlib import Path
+
+    import desphere
+
+    from voxage.audio.recording import Recording
+
+    def ours(call):
+        with Recording(call):  # Opening a call decodes all of it, into a temporary file.
+            pass
+
+    for decode in (ours, lambda call: desphere.transcode_bytes(Path(call).read_bytes())):
+        decode(calls[0])
+        start = time.process_time()
+        for call in calls:
+            decode(call)
+        print(time.process_time() - start)
 
 
 if __name__ == "__main__":

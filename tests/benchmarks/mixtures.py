@@ -1,4 +1,4 @@
-"""Stages 2 to 4 against Kaldi and scikit-learn. Slow peers run on a part, and are scaled up."""
+"""The mixtures' kernels against Kaldi and scikit-learn. Slow peers run on a part, scaled up."""
 
 import re
 from functools import cache
@@ -15,22 +15,7 @@ from voxage.gmm.model import Gmm
 from voxage.gmm.statistics import accumulate
 
 UBM_FRAMES = 200_000
-PEER_FRAMES = 500_000
-# Kaldi's pipeline drops no frames, so voxage is made to keep them all too.
-LIKE_KALDI = f"--config {locate('conf')}/mfcc_kaldi.yaml --set features.speech_detection=none"
-
-
-def mfcc(corpora):
-    for rate in corpora.folders:
-        data, out = corpora.data(rate), corpora.empty("mfcc")
-        options = f"--config {locate('conf')}/mfcc_kaldi.yaml --set features.sample_rate={rate}"
-        ours = best_of(3, f"rm -rf feats; make_mfcc.py {options} --nj 1 {data} feats", out).cpu
-        work = f"{len(list(data.glob('audio/*')))} files at {rate} Hz"
-        if not HAS_KALDI:
-            yield f"{work}: {ours:.1f} s; {NO_KALDI}"
-            continue
-        theirs = best_of(2, f"{_kaldi_mfcc(data, rate)} ark:feats.ark", out).cpu
-        yield ratio(work, ours, "compute-mfcc-feats", theirs)
+FRAMES, PEER_FRAMES = 7_200_000, 500_000
 
 
 def statistics(corpora):
@@ -68,46 +53,16 @@ def ubm(corpora):
     yield ratio(work, ours, peer, theirs)
 
 
-def supervectors(corpora):
-    data, part, out = corpora.data(8000), corpora.data(8000, 1), corpora.empty("supervectors")
-    options = f"{LIKE_KALDI} --nj 1 --set features.sample_rate=8000 --set features.delta_order=1"
-    options += " --set ubm.components=512 --set crops.seconds=[]"
-    timed(
-        f"make_mfcc.py {options} {part} part; train_ubm.py {options} {part} part ubm;"
-        f"train_embedders.py {options} {part} part ubm embedders",
-        out,
-    )
-    ours = best_of(
-        2,
-        f"rm -rf feats vectors; make_mfcc.py {options} {data} feats;"
-        f"extract_vectors.py {options} --for training {data} feats embedders vectors",
-        out,
-    ).cpu
-    if not HAS_KALDI:
-        yield f"audio to supervectors: {ours:.1f} s; {NO_KALDI}"
-        return
-    features = f"{_kaldi_mfcc(part, 8000)} ark:- | add-deltas --delta-order=1 ark:- ark:-"
-    timed(
-        f"{features} | gmm-global-init-from-feats --num-gauss=512 --num-iters=2 ark:- ubm.mdl", out
-    )
-    theirs = timed(f"{features} | gmm-global-acc-stats ubm.mdl ark:- stats", out).cpu
-    yield ratio("audio to supervectors", ours, "Kaldi's pipeline", theirs * corpora.hours)
-
-
-def _kaldi_mfcc(data, rate):
-    return f"compute-mfcc-feats --dither=0 --sample-frequency={rate} scp:{data}/wav.scp"
-
-
 @cache
 def _frames(corpora, rate):
-    """Write speech frames: as many as the hours hold, a sample, and other recordings' frames."""
+    """Write speech frames: 20 hours of them, a sample, and other recordings' frames."""
     import soundfile
 
     preset = {8000: "mfcc_htk.yaml", 16000: "mfcc_bocklet.yaml"}[rate]
     settings = load_config([locate("conf") / preset], []).features
     by_recording = [
         Example.from_waveform(soundfile.read(wav, dtype="float32")[0], settings, None).features
-        for wav, _ in corpora.wavs(rate)
+        for wav in corpora.files(rate, 5)
     ]
     folder, rng, cut = (
         corpora.empty(f"frames{rate}"),
@@ -117,7 +72,7 @@ def _frames(corpora, rate):
     held_out, frames = np.concatenate(by_recording[:cut]), np.concatenate(by_recording[cut:])
     np.save(folder / "held_out.npy", held_out)
     np.save(folder / "sample.npy", rng.permutation(frames)[:UBM_FRAMES])
-    np.save(folder / "all.npy", np.resize(frames, (int(corpora.hours * 360_000), frames.shape[1])))
+    np.save(folder / "all.npy", np.resize(frames, (FRAMES, frames.shape[1])))
     return folder
 
 
