@@ -45,4 +45,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, imports=["voxage.stages.vectors", "voxage.gmm.kernel"])
+    run_step(main, imports=["voxage.stages.vectors", "voxage.gmm.kernel", "voxage.features.pitch"])

@@ -4,7 +4,6 @@ import csv
 import shutil
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 import soundfile
@@ -32,9 +31,8 @@ class Corpora:
         folder = self.scratch / f"{suffix[1:]}{rate}"
         folder.mkdir(parents=True, exist_ok=True)
         files, seconds = [], 0
-        for number in count():
-            if seconds >= (hours or self.hours) * 3600:
-                return files
+        while seconds < (hours or self.hours) * 3600:
+            number = len(files)
             files.append(folder / f"{number:06d}{suffix}")
             if not files[-1].exists():
                 repeat, index = divmod(number, len(paths))
@@ -45,6 +43,7 @@ class Corpora:
                 soundfile.write(partial, samples.clip(-1, 1), rate)
                 partial.replace(files[-1])
             seconds += soundfile.info(files[-1]).duration
+        return files
 
     def table(self, rate, hours=None, suffix=".wav"):
         """A spreadsheet of those files, with invented labels."""

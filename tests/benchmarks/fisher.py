@@ -13,7 +13,6 @@ from support.shorten import fisher_sphere
 
 CALL_SECONDS, TURN_SECONDS = 600, 3.5
 LINE_NOISE = 12  # in 16-bit steps; digital silence would decode too fast
-FISHER_CALLS = 11_699
 # sph2pipe is not packaged. It was measured at this many times desphere-native's speed.
 SPH2PIPE_SPEED = 3.5
 PEER_CALLS = 6
@@ -50,7 +49,7 @@ def fisher(corpora):
     for stage in (1, 2, 3, 4):
         cost = experiment.stage(stage)
         grown, size = experiment.megabytes() - size, experiment.megabytes()
-        yield f"{count} of Fisher's {FISHER_CALLS} calls, stage {stage}: {cost}; {grown:.0f} MB on disk"
+        yield f"{count} calls, stage {stage}: {cost}; {grown:.0f} MB on disk"
     restored = [f"--unset={setting.partition('=')[0]}" for setting in PLAIN]
     cost = experiment.run("--stage", 4, "--stop-stage", 4, "--nj", 1, *restored)
     yield f"stage 4 with crops and augmentation: {cost}"
