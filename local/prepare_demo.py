@@ -16,8 +16,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voxage.base.atomic import replacing
 from voxage.base.fingerprint import fingerprint
+from voxage.base.ownership import remove_own, write_own
 from voxage.data.corpus import Corpus
 from voxage.data.preparer import run_preparer
 from voxage.data.utterance import GENDERS, Source, Utterance
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from voxage.data.settings import CorpusConfig
 
 ADULT_AGE = 18
+KIND = "demo audio"
 
 
 def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
@@ -41,7 +42,7 @@ def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     ending = f".{fingerprint(config.seed, groups, demo, rate)[:8]}.wav"
     for old in corpus_dir.glob("synthetic*-*.????????.wav"):
         if not old.name.endswith(ending):
-            old.unlink()
+            remove_own(old, KIND)
     utterances = []
     for number in range(demo.speakers or (60 if are_children else 120)):
         rng = np.random.default_rng([config.seed, number])
@@ -53,7 +54,8 @@ def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
             name = f"{speaker}-{take}"
             path = corpus_dir / (name + ending)
             samples = speak(voice, demo.seconds * rng.uniform(0.85, 1.15), rng)
-            write_wav(path, samples.tobytes(), rate)
+            if not path.exists():
+                write_own(path, wav_bytes(samples.tobytes(), rate), KIND)
             source = Source(str(path))
             utterances.append(Utterance(name, speaker, name, source, round(age, 4), gender))
     return Corpus(
@@ -73,15 +75,12 @@ def age_spans(config: "CorpusConfig", usual: tuple[float, float]) -> list[tuple[
     return list(pairwise(map(float, [youngest, *edges, oldest])))
 
 
-def write_wav(path: Path, pcm: bytes, rate: int) -> None:
-    """Leave an identical file alone: a new modification time would make its features stale."""
+def wav_bytes(pcm: bytes, rate: int) -> bytes:
     content = io.BytesIO()
     with wave.open(content, "wb") as wav:
         wav.setparams((1, 2, rate, 0, "NONE", ""))
         wav.writeframes(pcm)
-    if not path.is_file() or path.read_bytes() != content.getvalue():
-        with replacing(path) as partial:
-            partial.write_bytes(content.getvalue())
+    return content.getvalue()
 
 
 if __name__ == "__main__":

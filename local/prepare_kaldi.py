@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
 from voxage.data.datadir import LABEL_FILES, read_data_dir
+from voxage.data.disjoint import check_speakers_named
 from voxage.data.preparer import run_preparer
 
 if TYPE_CHECKING:
@@ -21,17 +22,18 @@ if TYPE_CHECKING:
 
 
 def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
-    if (corpus_dir / "wav.scp").is_file():
-        label_files = [corpus_dir / name for name in LABEL_FILES]
-        return Corpus(read_data_dir(corpus_dir), label_files=label_files)
-    for root in (corpus_dir, corpus_dir / "data"):
-        folders = [root / "train", root / "test"]
-        if all(folder.is_dir() for folder in folders):
-            train, test = map(read_data_dir, folders)
+    layouts = [[corpus_dir]]
+    layouts += [[root / "train", root / "test"] for root in (corpus_dir, corpus_dir / "data")]
+    for folders in layouts:
+        if all((folder / "wav.scp").is_file() for folder in folders):
+            train, *test = map(read_data_dir, folders)
+            check_speakers_named(train, folders[0], config.data.table.one_speaker_per_file)
             label_files = [folder / name for folder in folders for name in LABEL_FILES]
-            return Corpus.from_split(train, test, label_files=label_files)
+            if test:
+                return Corpus.from_split(train, *test, label_files=label_files)
+            return Corpus(train, label_files=label_files)
     raise VoxageError(
-        f"{corpus_dir} has no wav.scp, and not both train/ and test/. "
+        f"{corpus_dir} has no wav.scp, and not both train/wav.scp and test/wav.scp. "
         "Give --corpus-dir a data directory, or the folder that holds those two."
     )
 

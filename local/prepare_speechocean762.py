@@ -5,7 +5,8 @@
 years. The prompts differ by age, so a system that recognises words looks better than it is.
 
 Without --corpus-dir, the release is downloaded once, to ~/.cache/voxage.
-VOXAGE_SPEECHOCEAN762_URL names a mirror.
+VOXAGE_SPEECHOCEAN762_URL names a mirror, and VOXAGE_SPEECHOCEAN762_SHA256 the checksum of one
+that has packed the archive anew.
 
 Example:
     prepare_speechocean762.py --config conf/config.yaml --corpus-dir ~/speechocean762 data
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from voxage.data.settings import CorpusConfig
 
 URL = "https://www.openslr.org/resources/101/speechocean762.tar.gz"
+SHA256 = "876c34b828c2ebcc35ba2ff1ba5947d50e6b0162fc4a4af91db0942422b3bdd5"
 
 
 def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
@@ -49,7 +51,8 @@ def download(data_root: Path) -> Path:
     from voxage.base.download import cache_folder, fetch_archive
 
     url = os.environ.get("VOXAGE_SPEECHOCEAN762_URL", URL)
-    return fetch_archive(url, cache_folder() / "speechocean762")
+    sha256 = os.environ.get("VOXAGE_SPEECHOCEAN762_SHA256", SHA256)
+    return fetch_archive(url, sha256, cache_folder() / "speechocean762")
 
 
 if __name__ == "__main__":

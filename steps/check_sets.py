@@ -18,12 +18,15 @@ def main() -> None:
     args = parser.parse_args()
 
     from voxage.config import config_of
+    from voxage.data.disjoint import check_speakers_named
     from voxage.stages.dataset import Dataset
     from voxage.stages.feasibility import check_sets
 
     config, ubm = config_of(args), args.ubm_data or args.train_data
     sets = {path: Dataset(path, config.data) for path in {args.train_data, ubm, *args.test_data}}
-    check_sets(config, sets[args.train_data], sets[ubm], [sets[path] for path in args.test_data])
+    train = sets[args.train_data]
+    check_speakers_named(train.utterances, train.path, config.data.table.one_speaker_per_file)
+    check_sets(config, train, sets[ubm], [sets[path] for path in args.test_data])
 
 
 if __name__ == "__main__":

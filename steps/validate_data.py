@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Check Kaldi data directories, and that no speaker or audio is in two of them.
+"""Check Kaldi data directories, and that no voice is in two of them.
 
 A directory named ubm may share speakers with one named train. The audio itself is checked when
 its features are made.

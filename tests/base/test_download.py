@@ -1,3 +1,4 @@
+import hashlib
 import io
 import random
 import tarfile
@@ -51,14 +52,25 @@ def server(monkeypatch):
         server.shutdown()
 
 
+def fetch(server, folder):
+    return fetch_archive(server.url, hashlib.sha256(server.body).hexdigest(), folder / "corpus")
+
+
+def test_a_sound_archive_with_another_checksum_is_not_unpacked(server, tmp_path):
+    expected = hashlib.sha256(archive("c/b")).hexdigest()
+    with pytest.raises(VoxageError, match=f"checksum is .*, not {expected}"):
+        fetch_archive(server.url, expected, tmp_path / "corpus")
+    assert not (tmp_path / "corpus").exists() and not (tmp_path / "corpus.tar.gz").exists()
+
+
 @pytest.mark.parametrize("has_ranges", [True, False])
 def test_a_broken_download_resumes_and_is_then_cached(server, tmp_path, has_ranges):
     server.stop, server.has_ranges = 5000, has_ranges
     with pytest.raises(VoxageError, match="Run again to resume"):
-        fetch_archive(server.url, tmp_path / "corpus")
+        fetch(server, tmp_path)
     server.stop = None
     for _ in range(2):
-        assert (fetch_archive(server.url, tmp_path / "corpus") / "c/a").read_bytes() == CONTENT
+        assert (fetch(server, tmp_path) / "c/a").read_bytes() == CONTENT
     assert server.starts == [0, 5000]
 
 
@@ -66,13 +78,13 @@ def test_a_damaged_archive_is_fetched_afresh(server, tmp_path):
     whole = server.body
     server.body = whole[:9000] + bytes(8) + whole[9008:]
     with pytest.raises(VoxageError, match="damaged"):
-        fetch_archive(server.url, tmp_path / "corpus")
+        fetch(server, tmp_path)
     server.body = whole
-    assert (fetch_archive(server.url, tmp_path / "corpus") / "c/a").read_bytes() == CONTENT
+    assert (fetch(server, tmp_path) / "c/a").read_bytes() == CONTENT
 
 
 def test_nothing_is_written_outside_the_folder(server, tmp_path):
     server.body = archive("link/escaped", "../escaped")
     with pytest.raises(VoxageError, match="outside its folder"):
-        fetch_archive(server.url, tmp_path / "corpus")
+        fetch(server, tmp_path)
     assert not (tmp_path / "escaped").exists() and not (tmp_path / "corpus").exists()

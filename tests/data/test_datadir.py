@@ -1,10 +1,12 @@
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.data_dirs import kaldi_objections, write_noise
 from voxage.base.errors import VoxageError
 from voxage.data.datadir import LABEL_FILES, check_disjoint, read_data_dir, write_data_dir
 from voxage.data.ids import with_kaldi_ids
@@ -93,15 +95,47 @@ def test_any_names_survive_a_round_trip_and_suit_kaldi(original):
         folder = Path(scratch, "data")
         write_data_dir(folder, renamed)
         assert read_data_dir(folder) == sorted(renamed, key=lambda u: u.id)
-        files = {path.name: path.read_bytes().splitlines() for path in folder.iterdir()}
-    for lines in files.values():
-        keys = [line.split()[0] for line in lines]
-        assert keys == sorted(set(keys))
-    assert not any(line.rstrip().endswith(b"|") for line in files["wav.scp"])
-    utt2spk = [line.split() for line in files["utt2spk"]]
-    assert all(name.startswith(speaker + b"-") for name, speaker in utt2spk)
-    spk2utt = map(bytes.split, files["spk2utt"])
-    assert utt2spk == [[name, speaker] for speaker, *members in spk2utt for name in members]
+        if all(u.source.end and u.source.location.isprintable() for u in renamed):
+            assert kaldi_objections(folder) == []
+
+
+def test_kaldi_accepts_calls_and_unknown_genders_and_nothing_is_lost(tmp_path):
+    call = str(write_noise(tmp_path / "it's a call.wav", 0, channels=2))
+    sides = [
+        Utterance("t1", "a", "call", Source(call, channel=0, end=0.1), 30, "f", "a\x07 b"),
+        Utterance("t2", "a", "call", Source(call, channel=0, start=0.1), 30, "f"),
+        Utterance("t3", "b", "call", Source(call, channel=1), 25, None, age_range=(20, 30)),
+        Utterance("t4", "c", "piped", Source("cat /x.wav", True, 1, 0, 2), 9, "m", original="t0"),
+        Utterance("t5", "d", "old", Source("/x.sph", False, 1, 0, 2), 9, "m", corpus="fisher"),
+    ]
+    renamed = with_kaldi_ids(sides)
+    write_data_dir(tmp_path / "data", renamed)
+    assert kaldi_objections(tmp_path / "data") == []
+    assert read_data_dir(tmp_path / "data") == [replace(renamed[0], text="a b"), *renamed[1:]]
+    assert "old sph2pipe -f wav -p -c 2 /x.sph |" in (tmp_path / "data/wav.scp").read_text()
+    assert "b-t3 20-29" in (tmp_path / "data/utt2age").read_text()
+
+
+def test_an_archive_is_found_from_the_recipe(tmp_path):
+    make(tmp_path / "s5/audio", {"wav.ark": "x"})
+    folder = make(tmp_path / "s5/data/train", {"wav.scp": "x audio/wav.ark:12\n"})
+    (read,) = read_data_dir(folder, need_ages=False)
+    assert read.source == Source(f"{tmp_path}/s5/audio/wav.ark:12")
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "cp1251", "utf-16-be", "euc_kr"])
+def test_transcripts_in_any_encoding_stop_nothing(tmp_path, encoding):
+    make(tmp_path, FILES)
+    (tmp_path / "text").write_text("a-1 Ѓ語、 да\na-2 ЃЏ\n", encoding, errors="ignore")
+    assert [replace(u, text=None) for u in read_data_dir(tmp_path)] == EXPECTED
+
+
+def test_labels_can_be_read_with_no_audio(tmp_path):
+    make(tmp_path, {"utt2spk": "x a\n", "spk2age": "a twenties\n"})
+    expected = Utterance("x", "a", "x", Source(""), 25, age_range=(20, 30))
+    assert read_data_dir(tmp_path, need_audio=False) == [expected]
+    with pytest.raises(VoxageError, match=r"wav\.scp"):
+        read_data_dir(tmp_path)
 
 
 def test_ids_stay_readable_distinct_and_in_speaker_order():
@@ -128,12 +162,15 @@ def test_sets_may_share_a_file_but_no_speaker_or_stretch_of_it(tmp_path):
     (tmp_path / "link").symlink_to("call")
 
     def said(speaker, file, **where):
-        return [Utterance(speaker, speaker, file, Source(str(tmp_path / file), **where))]
+        return [Utterance(f"{speaker}1", speaker, file, Source(str(tmp_path / file), **where))]
 
     train = said("a", "call", channel=0, end=5)
     check_disjoint(
         {"train": train, "test": said("b", "call", channel=1) + said("c", "call", start=5)}
     )
-    for test, cause in [(said("a", "other"), "speaker a"), (said("b", "link", start=4), "link")]:
-        with pytest.raises(VoxageError, match=f"{cause} is in both train and test"):
+    for test, cause in [
+        (said("a", "other"), "speaker a is"),
+        (said("b", "link", start=4), "voice is"),
+    ]:
+        with pytest.raises(VoxageError, match=f"{cause} in both train and test"):
             check_disjoint({"train": train, "test": test})

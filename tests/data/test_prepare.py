@@ -1,7 +1,5 @@
 from collections import Counter
 from dataclasses import replace
-from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +9,7 @@ from voxage.data.corpus import Corpus
 from voxage.data.corpus_info import read_corpus_info, stale_reason
 from voxage.data.datadir import read_data_dir, write_data_dir
 from voxage.data.prepare import write_sets, write_ubm_set
+from voxage.data.prepared import check_up_to_date, remove_other_sets
 from voxage.data.split import cell_of
 from voxage.data.utterance import Source, Utterance
 
@@ -90,9 +89,10 @@ def test_the_ubm_set_is_even_and_free_of_test_speakers_under_any_name(tmp_path):
         assert list(cells(ubm).values()) == [4] * 6
         assert len({u.speaker for u in ubm}) == 24
         assert not test_audio & {u.source.location for u in ubm}
-    assert "data.ubm_hours" in stale_reason(tmp_path, config())
-    write_sets("x", Corpus(utterances), settings, tmp_path)
-    assert not (tmp_path / "ubm").exists()
+    assert "data.ubm_hours" in stale_reason(tmp_path / "ubm", config())
+    write_data_dir(tmp_path / "test_mine", people([30]))
+    remove_other_sets(tmp_path, [])
+    assert not (tmp_path / "ubm").exists() and (tmp_path / "test_mine/wav.scp").exists()
 
 
 def test_only_what_shaped_the_data_makes_it_stale(tmp_path):
@@ -108,31 +108,52 @@ def test_only_what_shaped_the_data_makes_it_stale(tmp_path):
     assert "labels has changed" in stale_reason(tmp_path / "data", config())
 
 
-def test_a_stop_at_any_rename_leaves_one_whole_run_or_no_training_set(tmp_path, monkeypatch):
-    old, new = Corpus(people([20] * 3, prefix="old")), Corpus(people([20] * 3, prefix="new"))
-    rename = Path.rename
-    for allowed in count():
-        write_sets("old", old, config(), tmp_path)
-        write_ubm_set("old", old, config(), tmp_path)
-        renames = count()
+def speakers(root):
+    return [{u.speaker for u in each} for each in sets(root)]
 
-        def stopping(path, target, renames=renames, allowed=allowed):
-            if next(renames) == allowed:
-                raise KeyboardInterrupt
-            return rename(path, target)
 
-        with monkeypatch.context() as patch:
-            patch.setattr(Path, "rename", stopping)
-            try:
-                write_sets("new", new, config(), tmp_path)
-                break
-            except KeyboardInterrupt:
-                pass
-        if (tmp_path / "train").exists():
-            assert {u.speaker[:3] for part in sets(tmp_path) for u in part} == {"old"}
-            assert read_corpus_info(tmp_path).name == "old" and (tmp_path / "ubm").exists()
-    assert allowed > 5
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["corpus.json", "test", "train"]
+def test_added_and_returning_speakers_move_nobody(tmp_path):
+    everyone = people(range(20, 60))
+    write_sets("x", Corpus(everyone[:60]), config(), tmp_path)
+    train, test = speakers(tmp_path)
+    write_sets("x", Corpus(everyone[20:]), config(), tmp_path)
+    write_sets("x", Corpus(everyone), config(), tmp_path)
+    new_train, new_test = speakers(tmp_path)
+    assert train < new_train and test < new_test and abs(len(new_test) - 80 / 3) < 3
+
+    renamed = [replace(u, speaker=u.speaker[::-1]) for u in everyone]
+    write_sets("x", Corpus(renamed), config(), tmp_path)
+    assert {name[::-1] for name in speakers(tmp_path)[1]} == new_test
+    write_sets("x", Corpus(everyone), config("seed=1"), tmp_path)
+    assert speakers(tmp_path)[1] != new_test
+
+
+def test_speakers_added_one_at_a_time_reach_the_test_set(tmp_path):
+    everyone = people(range(20, 29))
+    for size in range(9, 19):
+        write_sets("x", Corpus(everyone[:size]), config(), tmp_path)
+    assert len(speakers(tmp_path)[1]) == 6
+
+
+def test_drawn_sets_keep_their_speakers(tmp_path):
+    settings = config("data.set_sizes={f: [3,3,3], m: [3,3,3]}")
+    everyone = people([20, 40, 60] * 12)
+    write_sets("x", Corpus(everyone[:50], draw_sets=True), settings, tmp_path)
+    first = speakers(tmp_path)
+    write_sets("x", Corpus(everyone, draw_sets=True), settings, tmp_path)
+    assert speakers(tmp_path) == first
+
+
+@pytest.mark.parametrize("official", [None, {"sf0"}])
+def test_a_fraction_of_zero_trains_on_everyone(tmp_path, official):
+    corpus, everyone = Corpus(people([20] * 3), official), config("data.test_fraction=0")
+    write_sets("x", corpus, config(), tmp_path)
+    with pytest.raises(VoxageError, match="test_fraction"):
+        check_up_to_date(tmp_path, everyone, is_split=True)
+    write_sets("x", corpus, everyone, tmp_path)
+    assert len(read_data_dir(tmp_path / "train")) == 6 and not (tmp_path / "test").exists()
+    with pytest.raises(VoxageError, match="test_fraction"):
+        check_up_to_date(tmp_path, config(), is_split=True)
 
 
 def test_hand_made_directories_are_not_overwritten(tmp_path):

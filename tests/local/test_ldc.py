@@ -83,7 +83,7 @@ def test_switchboard(tmp_path, transcripts):
 def test_fishers_sets_with_switchboards_ubm(tmp_path):
     fisher = prepare_fisher.prepare(write_fisher(tmp_path / "f", paired_callers(9)), CONFIG)
     write_sets("fisher", fisher, CONFIG, tmp_path / "data")
-    root = write_switchboard(tmp_path / "s", paired_callers(3))
+    root = write_switchboard(tmp_path / "s", paired_callers(3, ages=(21, 41, 61)))
     write_ubm_set(
         "switchboard", prepare_switchboard.prepare(root, CONFIG), CONFIG, tmp_path / "data"
     )

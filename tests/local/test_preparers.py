@@ -106,6 +106,15 @@ def test_kaldi_takes_a_split_or_one_directory(release):
     assert "speaker 0001 is in both" in result.stderr and "lacks" in result.stderr
 
 
+def test_kaldi_asks_before_it_takes_each_file_for_a_person(tmp_path):
+    for name, line in {"wav.scp": "{0} /{0}.wav", "utt2spk": "{0} {0}", "utt2age": "{0} 9"}.items():
+        (tmp_path / name).write_text("\n".join(map(line.format, "abc")))
+    with pytest.raises(VoxageError, match="one_speaker_per_file"):
+        prepare_kaldi.prepare(tmp_path, CONFIG)
+    confirmed = load_config([], ["data.table.one_speaker_per_file=true"])
+    assert len(prepare_kaldi.prepare(tmp_path, confirmed).utterances) == 3
+
+
 def test_the_accent_archives_flaws(tmp_path):
     (tmp_path / "recordings/recordings").mkdir(parents=True)
     for name in "abcd":

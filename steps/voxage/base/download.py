@@ -1,6 +1,7 @@
-"""Fetching a corpus's tar archive once: resumable, cached and unpacked safely."""
+"""Fetching a corpus's tar archive once: resumable, checked, cached and unpacked safely."""
 
 import gzip
+import hashlib
 import os
 import shutil
 import tarfile
@@ -25,7 +26,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "voxage"
 
 
-def fetch_archive(url: str, folder: Path) -> Path:
+def fetch_archive(url: str, sha256: str, folder: Path) -> Path:
     """Make `folder` hold the contents of a .tar.gz, unless it exists, and return it."""
     if folder.is_dir():
         return folder
@@ -35,6 +36,7 @@ def fetch_archive(url: str, folder: Path) -> Path:
         if not folder.is_dir():
             say(f"Downloading {url} to {folder}")
             _download(url, archive)
+            _check(archive, url, sha256)
             shutil.rmtree(unpacking, ignore_errors=True)
             try:
                 _unpack(archive, unpacking)
@@ -69,6 +71,18 @@ def _download(url: str, archive: Path) -> None:
             f"could not download {url} ({error}). Run again to resume, "
             "or unpack it yourself and give --corpus-dir."
         ) from None
+
+
+def _check(archive: Path, url: str, sha256: str) -> None:
+    with archive.open("rb") as file:
+        found = hashlib.file_digest(file, "sha256").hexdigest()
+    if found != sha256.lower():
+        archive.unlink()
+        raise VoxageError(
+            f"the archive from {url} is damaged or is not the release: its SHA-256 checksum is "
+            f"{found}, not {sha256}. Run again to fetch it afresh, or unpack a copy that you trust "
+            "and give --corpus-dir."
+        )
 
 
 def _unpack(archive: Path, folder: Path) -> None:

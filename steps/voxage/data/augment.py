@@ -16,7 +16,7 @@ from voxage.base.dry_run import before_work
 from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import fingerprint
 from voxage.data.datadir import read_data_dir
-from voxage.data.edits import UNFINISHED, write_files
+from voxage.data.edits import MADE_FROM, is_made_from, write_files
 from voxage.data.examples import group_examples
 from voxage.data.ids import is_whole
 from voxage.data.release import walk_files
@@ -26,8 +26,6 @@ from voxage.data.writer import data_dir_files, recording_seconds
 from voxage.features.store import file_stamps
 
 KIND = "degraded data"
-# Holds a digest of all that the copies depend on. Labels are not among that.
-MADE_FROM = "made_from"
 
 Example = list[Utterance]
 
@@ -43,13 +41,13 @@ def augment(data: Path, out: Path, config: CorpusConfig, *, for_testing: bool) -
     rooms = [] if for_testing else _recordings(settings.impulse_responses, "impulse_responses")
     files = {Source(u.source.location, u.source.is_command) for u in originals}
     files |= {Source(str(path)) for path in noises + rooms}
+    # Labels are not part of this, so an edited age leaves the copies as they are.
     made_from = fingerprint(
         [for_testing, config.seed, config.data.example, settings],
         [(u.id, u.speaker, u.recording, repr(u.source)) for u in originals],
         sorted((source.location, file_stamps(source)) for source in files),
-    ).encode()
-    is_whole_run = (out / "wav.scp").is_file() and not (out / UNFINISHED).exists()
-    if is_whole_run and (out / MADE_FROM).is_file() and (out / MADE_FROM).read_bytes() == made_from:
+    )
+    if is_made_from(out, made_from):
         say(f"{out} is up to date")
         return
     before_work(f"{out} is missing, or {data} or the augmentation settings have changed")
@@ -73,7 +71,7 @@ def augment(data: Path, out: Path, config: CorpusConfig, *, for_testing: bool) -
         is_whole(u.source) for u in copies
     ):
         copies = [replace(u, recording=u.id) for u in copies]
-    write_files(data_dir_files(out, copies) | {out / MADE_FROM: made_from}, KIND)
+    write_files(data_dir_files(out, copies) | {out / MADE_FROM: made_from.encode()}, KIND)
     each = f" in each of {', '.join(CONDITIONS)}" if for_testing else ""
     say(f"{out}: {made.total()} degraded examples of {len(made)} speakers{each}")
 

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from voxage.base.console import say
+from voxage.base.dry_run import DRY_RUN, before_work
 from voxage.base.errors import VoxageError
-from voxage.data.corpus_info import INFO_FILE, CorpusInfo, format_corpus_info, info_of
-from voxage.data.datadir import read_data_dir
-from voxage.data.edits import write_files
+from voxage.base.fingerprint import fingerprint
+from voxage.data.corpus_info import INFO_FILE, CorpusInfo, file_digests, format_corpus_info, info_of
+from voxage.data.datadir import LABEL_FILES, read_data_dir
+from voxage.data.edits import MADE_FROM, is_made_from, write_files
 from voxage.data.ids import in_corpus, with_kaldi_ids
 from voxage.data.names import distinct_names
 from voxage.data.prepared import replace_sets
@@ -25,17 +27,28 @@ def combine(inputs: Sequence[Path], out: Path, names: Sequence[str] = ()) -> Non
         raise VoxageError("one of the inputs is given twice. Name each once.")
     if names and len(names) != len(inputs):
         raise VoxageError(f"give --name once for each of the {len(inputs)} inputs, or not at all.")
-    if all((path / "train/wav.scp").is_file() for path in inputs):
-        _combine_splits(dict(zip(inputs, names or distinct_names(inputs), strict=True)), out)
+    are_splits = all((path / "train/wav.scp").is_file() for path in inputs)
+    names = names or (distinct_names(inputs) if are_splits else _corpus_names(inputs))
+    corpora = dict(zip(inputs, names, strict=True))
+    folders = (
+        [path / side for path in inputs for side in ("train", "test")] if are_splits else inputs
+    )
+    digests = file_digests(folder / name for folder in folders for name in LABEL_FILES)
+    made_from = fingerprint(names, list(digests.values()))
+    if DRY_RUN.get() and is_made_from(out, made_from, out / "train" if are_splits else out):
         return
-    corpora = dict(zip(inputs, names or _corpus_names(inputs), strict=True))
+    before_work(f"{out} is missing, or what it pools has changed")
+    if are_splits:
+        _combine_splits(corpora, out, made_from.encode())
+        return
     utterances = _pooled(corpora)
     info = format_corpus_info(_pooled_info(corpora))
-    write_files(data_dir_files(out, utterances) | {out / INFO_FILE: info}, "combined data")
+    records = {out / INFO_FILE: info, out / MADE_FROM: made_from.encode()}
+    write_files(data_dir_files(out, utterances) | records, "combined data")
     say(f"{out}: {describe(utterances)}")
 
 
-def _combine_splits(corpora: Mapping[Path, str], out: Path) -> None:
+def _combine_splits(corpora: Mapping[Path, str], out: Path, made_from: bytes) -> None:
     train = {root / "train": name for root, name in corpora.items()}
     test = {root / "test": n for root, n in corpora.items() if (root / "test/wav.scp").is_file()}
     trained, tested = _pooled(train), _pooled(test)
@@ -50,7 +63,7 @@ def _combine_splits(corpora: Mapping[Path, str], out: Path) -> None:
         out / "train": trained + moved,
         out / "test": [u for u in tested if voices[u.speaker] not in heard],
     }
-    replace_sets(out, sets, info)
+    replace_sets(out, sets, info, made_from=made_from)
     for folder, utterances in sets.items():
         if utterances:
             say(f"{folder}: {describe(utterances)}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from pathlib import Path
 
 from voxage.base.errors import VoxageError, listing
 from voxage.data.ids import in_corpus
@@ -17,6 +18,20 @@ def heard_speakers(utterances: Sequence[Utterance], training: Sequence[Utterance
     voices = voices_of([*training, *utterances])
     heard = {voices[u.speaker] for u in training}
     return {u.speaker for u in utterances if voices[u.speaker] in heard}
+
+
+def check_speakers_named(utterances: Sequence[Utterance], path: Path, is_confirmed: bool) -> None:
+    """Refuse files that are each their own speaker, unless they are said to be so.
+
+    Segments are let through: their recordings then stand for the speakers.
+    """
+    is_unnamed = all(u.id == u.speaker == u.recording for u in utterances)
+    if is_unnamed and len(utterances) > 1 and not is_confirmed:
+        raise VoxageError(
+            f"{path / 'utt2spk'} maps each file to itself, so one person could be both trained and "
+            "tested on. Name the speakers there, or confirm that each file is a different person "
+            "with --set data.table.one_speaker_per_file=true."
+        )
 
 
 def check_disjoint(sets: Mapping[str, Sequence[Utterance]]) -> None:

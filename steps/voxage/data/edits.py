@@ -12,6 +12,15 @@ from voxage.base.ownership import LEDGER, adopt, is_last_written, is_own, was_ow
 
 # A folder holds this from before its first file changes until the last of any folder has.
 UNFINISHED = ".unfinished"
+# Holds a digest of what a folder was made from, which spares a step the work of comparing.
+MADE_FROM = ".made_from"
+
+
+def is_made_from(folder: Path, digest: str, data_dir: Path | None = None) -> bool:
+    """Whether a run on such inputs has finished, and its data directory is still there."""
+    stamp = folder / MADE_FROM
+    is_whole = ((data_dir or folder) / "wav.scp").is_file() and not (folder / UNFINISHED).exists()
+    return is_whole and stamp.is_file() and stamp.read_bytes() == digest.encode()
 
 
 def write_files(files: Mapping[Path, bytes | None], kind: str, advice: str = "") -> None:

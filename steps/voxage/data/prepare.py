@@ -118,7 +118,7 @@ def _write(
         file_digests(path.absolute() for path in corpus.label_files),
     )
     adopt_earlier_sets(root, sets, info, config)
-    replace_sets(root, sets, info, split)
+    replace_sets(root, sets, info, split=split)
     lines = [f"{folder.name}: {describe(each)}" for folder, each in sets.items() if each]
     heading = f"Prepared {name}{' (synthetic)' if corpus.synthetic else ''}:"
     say(listing(heading, [*lines, *_dropped_lines(corpus), *corpus.notes]))

@@ -8,7 +8,7 @@ from voxage.base.console import say
 from voxage.base.dry_run import StaleError
 from voxage.base.ownership import was_own
 from voxage.data.corpus_info import INFO_FILE, CorpusInfo, format_corpus_info, stale_reason
-from voxage.data.edits import UNFINISHED, write_files
+from voxage.data.edits import MADE_FROM, UNFINISHED, write_files
 from voxage.data.kept_split import SPLIT_FILE
 from voxage.data.utterance import Utterance
 from voxage.data.writer import data_dir_files
@@ -24,16 +24,16 @@ def replace_sets(
     root: Path,
     sets: Mapping[Path, Sequence[Utterance]],
     info: CorpusInfo | None,
+    *,
     split: bytes | None = None,
+    made_from: bytes | None = None,
 ) -> None:
-    """A set with no utterances is removed."""
+    """A set with no utterances is removed, and so is any record that is not given."""
     files: dict[Path, bytes | None] = {}
     for folder, utterances in sets.items():
         files |= data_dir_files(folder, utterances)
-    files |= {
-        root / INFO_FILE: format_corpus_info(info) if info else None,
-        root / SPLIT_FILE: split,
-    }
+    files[root / INFO_FILE] = format_corpus_info(info) if info else None
+    files |= {root / SPLIT_FILE: split, root / MADE_FROM: made_from}
     write_files(files, KIND, "" if (root / INFO_FILE).exists() else HAND_MADE)
 
 

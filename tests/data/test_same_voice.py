@@ -1,0 +1,112 @@
+"""One voice stays on one side of every split and fold, whatever ids it goes by."""
+
+import shutil
+
+import pytest
+import soundfile
+
+from support.data_dirs import write_lines, write_noise
+from voxage.base.errors import VoxageError
+from voxage.config import load_config
+from voxage.data.corpus import Corpus
+from voxage.data.datadir import check_disjoint, read_data_dir
+from voxage.data.prepare import write_sets
+from voxage.data.same_voice import voices_of
+from voxage.data.utterance import Source, Utterance
+from voxage.stages.dataset import Dataset
+
+CONFIG = load_config([], [])
+PEOPLE = range(12)
+
+
+def in_other_form(source, target):
+    samples, rate = soundfile.read(source)
+    soundfile.write(target, samples, rate, "PCM_24")
+
+
+def directory(folder, rows, **more):
+    """Rows are (id, speaker, person, audio). Each person has an age of their own."""
+    files = {
+        "wav_scp": [(name, audio) for name, _, _, audio in rows],
+        "utt2spk": [(name, speaker) for name, speaker, _, _ in rows],
+        "utt2age": [(name, 7 + person / 20) for name, _, person, _ in rows],
+    }
+    return write_lines(folder, **(files | more))
+
+
+def copied(folder, copy=shutil.copy, suffix=".wav", entry="{}"):
+    rows = []
+    for n in PEOPLE:
+        first, second = write_noise(folder / f"{n}.wav", n), folder / f"copy{n}{suffix}"
+        copy(first, second)
+        rows += [(f"u{n}", f"a{n}", n, entry.format(first))]
+        rows += [(f"v{n}", f"b{11 - n}", n, entry.format(second))]
+    return directory(folder, rows)
+
+
+def perturbed(folder, speaker="{0}x{1}", with_utt2uniq=True):
+    rows = [
+        (f"{speed}u{n}", speaker.format(speed, n), n, f"sox /{n}.wav -t wav - speed {speed} |")
+        for n in PEOPLE
+        for speed in ("0.9", "1.1")
+    ]
+    more = {"utt2uniq": [(name, name[3:]) for name, *_ in rows]} if with_utt2uniq else {}
+    return directory(folder, rows, **more)
+
+
+def unnamed(folder):
+    rows = [(f"r{n}-{k}", f"r{n}-{k}", n, k) for n in PEOPLE for k in (1, 10)]
+    segments = [(name, f"r{n}", k, k + 1) for name, _, n, k in rows]
+    return directory(folder, rows, segments=segments, wav_scp=[(f"r{n}", f"/{n}") for n in PEOPLE])
+
+
+MAKERS = {
+    "copies": copied,
+    "copies as 24-bit FLAC": lambda folder: copied(folder, in_other_form, ".flac"),
+    "copies that are not decoded": lambda folder: copied(folder, copy_as_mp3, ".wav", "{}.mp3"),
+    "copies in commands": lambda folder: copied(folder, entry="cat '{}' |"),
+    "utt2uniq": perturbed,
+    "speed prefixes": lambda folder: perturbed(folder, "sp{0}-x{1}", with_utt2uniq=False),
+    "unnamed speakers": unnamed,
+}
+
+
+def copy_as_mp3(first, second):
+    for path in (first, second):
+        shutil.copy(first, f"{path}.mp3")
+
+
+@pytest.fixture(params=MAKERS)
+def data(request, tmp_path):
+    return MAKERS[request.param](tmp_path / "corpus")
+
+
+def test_a_split_and_its_folds_go_by_person(data, tmp_path):
+    write_sets("x", Corpus(read_data_dir(data)), CONFIG, tmp_path)
+    train, test = ({u.age for u in read_data_dir(tmp_path / name)} for name in ("train", "test"))
+    assert (len(train), len(test)) == (8, 4)
+    for folder, people in ((data, 12), (tmp_path / "train", 8)):
+        dataset = Dataset(folder, CONFIG.data)
+        labels = dataset.labels(list(dataset.examples))
+        assert len(labels.ages) == 2 * people == 2 * len(set(labels.speakers))
+        assert len(set(zip(labels.speakers, labels.ages, strict=True))) == people
+
+
+def test_sets_made_by_hand_are_refused(data):
+    utterances = sorted(read_data_dir(data), key=lambda u: u.age)
+    check_disjoint({"train": utterances[:12], "test": utterances[12:]})
+    with pytest.raises(VoxageError, match="one voice is in both train and test"):
+        check_disjoint({"train": utterances[:11], "test": utterances[11:]})
+
+
+def test_silence_and_a_likeness_in_part_link_nobody(tmp_path):
+    samples, rate = soundfile.read(write_noise(tmp_path / "a.wav", 0, seconds=1))
+    samples[0] = 0
+    for name, content in {"b": samples, "c": 0 * samples, "d": 0 * samples}.items():
+        soundfile.write(tmp_path / f"{name}.wav", content, rate)
+    for name in "ef":
+        (tmp_path / f"{name}.wav").touch()
+    utterances = [
+        Utterance("u", name, name, Source(f"{tmp_path}/{name}.wav")) for name in "abcdefg"
+    ]
+    assert len(set(voices_of(utterances).values())) == 7
