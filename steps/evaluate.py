@@ -2,7 +2,8 @@
 """Measure each system's predictions, with 95% intervals by a bootstrap over speakers.
 
 The systems are those in PREDICTIONS/manifest.json. They stand beside the training median and, if
-both data directories have `text`, a baseline that sees only the transcripts.
+both data directories have `text`, a baseline that sees only the transcripts. For the predictions
+of cross_validate.py, give its data directory twice.
 
 Example:
   evaluate.py data/train data/test exp/predictions exp/results.tsv
@@ -22,21 +23,10 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="table to write")
     args = parser.parse_args()
 
-    from voxage.base.console import say
-    from voxage.data.datadir import check_disjoint, read_data_dir
-    from voxage.evaluation.baselines import Baselines
-    from voxage.evaluation.experiment import evaluate
-    from voxage.evaluation.manifest import MANIFEST_NAME, Manifest
-    from voxage.evaluation.results import write_results
+    from voxage.stages.results import make_results
 
-    config = config_of(args)
-    manifest = Manifest.read(args.predictions / MANIFEST_NAME)
-    train, test = read_data_dir(args.train_data), read_data_dir(args.test_data)
-    check_disjoint({"train": train, "test": test})
-    baselines = Baselines(train, test, config.data.example, config.seed)
-    results = evaluate(manifest, args.predictions, baselines, config.seed)
-    write_results(args.results, results, manifest.corpus_label)
-    say(f"Wrote the results on {manifest.corpus_label} to {args.results}")
+    seed = config_of(args).seed
+    make_results(args.train_data, args.test_data, args.predictions, args.results, seed)
 
 
 if __name__ == "__main__":

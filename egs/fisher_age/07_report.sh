@@ -5,3 +5,9 @@ set -euo pipefail
 . enter_stage.sh
 
 make_report.py exp/predictions exp/results.tsv exp/report.html
+
+for set in "${test_sets[@]}"; do
+  if [[ $set != test ]]; then
+    make_report.py "exp/$set/predictions" "exp/$set/results.tsv" "exp/$set/report.html"
+  fi
+done

@@ -21,7 +21,14 @@ from voxage.gmm.settings import UbmSettings
 
 BASE_VARIANT = "default"
 # Systems are compared example by example, so they must share their data and their groups.
-FIXED_ACROSS_VARIANTS = ("data", "augmentation", "group_edges", "select_by", "variants")
+FIXED_ACROSS_VARIANTS = (
+    "data",
+    "augmentation",
+    "group_edges",
+    "select_by",
+    "reference",
+    "variants",
+)
 
 
 class Config(BackendConfig, CorpusConfig):
@@ -32,6 +39,7 @@ class Config(BackendConfig, CorpusConfig):
         default_factory=lambda: {"supervector": EmbedderSettings()}, min_length=1
     )
     crops: CropSettings = Field(default_factory=CropSettings)
+    reference: str = ""
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
     def all_variants(self) -> dict[str, "Config"]:

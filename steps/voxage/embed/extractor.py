@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxage.base.errors import VoxageError
 from voxage.base.records import stored
 from voxage.embed.child_check import child_score
 from voxage.embed.embeddings import Embeddings
@@ -16,18 +17,31 @@ from voxage.plugins.fitted import Fitted, blaming
 
 # Bounds the statistics that are held at once.
 BATCH = 32
+IMPORTED = (
+    "This model was trained on imported vectors, so it cannot take audio. "
+    "Score new vectors with import_vectors.py and score.py."
+)
 
 
 @stored("embedder", format_1="Embedding")
 @dataclass(frozen=True)
 class Extractor:
-    """`speech_seconds` is the median of the training examples. Equal `ubm_id`s share statistics."""
+    """`speech_seconds` is the median of the training examples. Equal `ubm_id`s share statistics.
+
+    With no `embedder`, it stands for another tool, whose vectors were imported.
+    """
 
     features: FeatureSettings
     ubm: Gmm | None
     ubm_id: str
-    embedder: Fitted
+    embedder: Fitted | None
     speech_seconds: float
+
+    @property
+    def fitted(self) -> Fitted:
+        if self.embedder is None:
+            raise VoxageError(IMPORTED)
+        return self.embedder
 
 
 def embed(
@@ -56,7 +70,7 @@ def embed(
         }
         for index, extractor in enumerate(extractors):
             examples = examples_by_ubm[extractor.ubm_id]
-            transformed = _transform(extractor.embedder, examples)
+            transformed = _transform(extractor.fitted, examples)
             vectors[index] = vectors[index] + np.array([shares], np.float32) @ transformed
             if extractor.ubm:
                 statistics = [example.statistics for example in examples]
@@ -64,7 +78,7 @@ def embed(
                 log_likelihoods[index] += np.dot(shares, fits)
     child_scores = np.full((len(extractors), 1), np.nan)
     if score_child:
-        own = [getattr(each.embedder.estimator, "child_score", None) for each in extractors]
+        own = [getattr(each.fitted.estimator, "child_score", None) for each in extractors]
         if not all(own):
             child_scores[:] = child_score(speech, settings)
         for index, score in enumerate(own):

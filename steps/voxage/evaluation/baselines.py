@@ -8,6 +8,7 @@ import numpy as np
 
 from voxage.base.errors import VoxageError
 from voxage.data.examples import ExampleUnit, example_text, group_examples
+from voxage.data.same_voice import voices_of
 from voxage.data.utterance import Utterance
 from voxage.evaluation.predictions import UTTERANCES, WHOLE, Predictions
 from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
@@ -43,11 +44,11 @@ class Baselines:
         self, condition: str, examples: Predictions, folds: np.ndarray
     ) -> dict[str, Predictions]:
         """In each fold, the baselines learn from the speakers that the systems learned from."""
-        found = []
+        found, voices = [], voices_of(self.train)
         for fold in dict.fromkeys(folds.tolist()):
             held_out = examples.take(folds == fold)
             speakers = set(held_out.speaker.tolist())
-            train = [each for each in self.train if each.speaker not in speakers]
+            train = [each for each in self.train if voices[each.speaker] not in speakers]
             tables = replace(self, train=train).predict(condition, replace(held_out, fold=None))
             found.append(
                 {name: replace(t, fold=np.full(len(t.id), fold)) for name, t in tables.items()}

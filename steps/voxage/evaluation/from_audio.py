@@ -12,6 +12,7 @@ from voxage.base.errors import VoxageError, listing
 from voxage.base.ownership import check_replaceable
 from voxage.data.examples import ExampleUnit, group_examples
 from voxage.data.groups import AgeGroups
+from voxage.data.same_voice import voices_of
 from voxage.evaluation.baselines import PERCENTILES, median_baseline
 from voxage.evaluation.experiment import results_of
 from voxage.evaluation.labelled import LabelledSet
@@ -47,14 +48,16 @@ def evaluate_model(
         for answer in predictor.predict_requests(asked, nj=nj):
             answers.append(answer)
             show(len(answers))
-    unusable = [each for each in answers if each.group is None and not _is_withheld(each)]
+    unusable = [each for each in answers if each.group is None and not each.withheld]
     if len(unusable) == len(answers):
         problems = [f"{each.id}: {each.note}" for each in unusable[:PROBLEMS_SHOWN]]
         raise VoxageError(listing(f"None of the {len(answers)} examples can be used:", problems))
 
     groups, training = predictor.model.groups, predictor.model.training
+    voices = voices_of(test.utterances)
     table = _as_table(asked, answers, groups)
-    known = getattr(training, "age_percentiles", None)
+    table = replace(table, speaker=np.array([voices[name] for name in table.speaker]))
+    known = training.age_percentiles
     median = median_baseline(table, known or np.percentile(table.age, PERCENTILES).tolist())
     manifest = Manifest(
         corpus=test.name,
@@ -63,6 +66,7 @@ def evaluate_model(
         median_of="training" if known else "test",
         group_edges=list(groups.edges),
         whole_years=groups.whole_years,
+        example=unit,
         systems=[SystemInfo(name=SYSTEM)],
         sets={"test": SetSize(speakers=len(set(table.speaker)), examples=len(asked))},
         notes=test.notes,
@@ -76,10 +80,6 @@ def evaluate_model(
     write_results(results_path, view.results, manifest.corpus_label)
     write_report(view, folder, page)
     return view
-
-
-def _is_withheld(answer: Prediction) -> bool:
-    return bool(getattr(answer, "withheld", ""))
 
 
 def _as_table(
@@ -107,7 +107,7 @@ def _as_table(
         labels,
         speech_seconds=np.array([each.speech_seconds for each in answers], dtype=float),
         probabilities=probabilities,
-        withheld=np.array(["yes" * _is_withheld(each) for each in answers]),
+        withheld=np.array(["yes" * each.withheld for each in answers]),
         note=np.array([each.note for each in answers]),
         **found,
     )

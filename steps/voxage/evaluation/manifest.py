@@ -7,6 +7,7 @@ from typing import Literal
 
 from voxage.base.errors import VoxageError, suggestion
 from voxage.base.ownership import write_own
+from voxage.data.examples import ExampleUnit
 from voxage.data.groups import AgeGroups
 from voxage.evaluation.predictions import CLEAN_CONDITIONS, WHOLE
 from voxage.evaluation.results import KIND
@@ -81,6 +82,7 @@ class Manifest:
     skipped_recordings: dict[str, int] = field(default_factory=dict)
     setup: list[tuple[str, str]] = field(default_factory=list)
     skipped_cells: list[tuple[str, str]] = field(default_factory=list)
+    example: ExampleUnit = "speaker"
     trained_on: str = ""
     nested_folds: int = 0
     median_of: Literal["training", "test"] = "training"
@@ -105,7 +107,7 @@ class Manifest:
 
     def against(self, reference: str | None) -> "Manifest":
         """Compare every system with the one named, or with a reducer at its own dimension."""
-        if reference is None:
+        if not reference:
             return self
         named = [each for each in self.systems if each.name == reference]
         rivals = named or [each for each in self.systems if each.reducer == reference]

@@ -1,5 +1,6 @@
 """One system's predictions under one condition, and their file."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -105,11 +106,15 @@ class Predictions:
 
     @classmethod
     def stacked(cls, tables: Sequence["Predictions"]) -> "Predictions":
-        """Join tables that have the same fields."""
-        arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(table, name) for table in tables])
-            for name in tables[0]._arrays
-        }
+        """Join tables. A field that only some have is blank in the others' rows."""
+        arrays: dict[str, Any] = {}
+        for name, sample in ChainMap(*(table._arrays for table in tables)).items():
+            blank = {"U": "", "i": NO_GROUP}.get(sample.dtype.kind, np.nan)
+            parts = [
+                table._arrays.get(name, np.full((len(table.id), *sample.shape[1:]), blank))
+                for table in tables
+            ]
+            arrays[name] = np.concatenate(parts)
         return replace(tables[0], **arrays)
 
     def take(self, rows: np.ndarray) -> "Predictions":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import file_digest
-from voxage.base.ownership import check_replaceable, remove_own
+from voxage.base.ownership import check_replaceable, is_own, remove_own
 from voxage.evaluation.manifest import MANIFEST_NAME, Manifest
 from voxage.evaluation.predictions import WHOLE, Predictions, predictions_path
 from voxage.evaluation.results import BASELINES, KIND
@@ -19,6 +19,14 @@ def check_writable(folder: Path, systems: Iterable[str], conditions: Collection[
     """Call this before predicting, so that no work is lost to a file that is in the way."""
     paths = [predictions_path(folder, name, each) for name in systems for each in conditions]
     check_replaceable([folder / MANIFEST_NAME, *paths], KIND)
+
+
+def is_current(folder: Path, fingerprint: str) -> bool:
+    with suppress(VoxageError):
+        manifest = Manifest.read(folder / MANIFEST_NAME)
+        files = [predictions_path(folder, *cell) for cell in system_cells(manifest)]
+        return manifest.fingerprint == fingerprint and all(is_own(each, KIND) for each in files)
+    return False
 
 
 def write_predictions(folder: Path, manifest: Manifest, tables: Mapping[Cell, Predictions]) -> None:

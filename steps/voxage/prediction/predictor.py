@@ -16,7 +16,7 @@ from voxage.data.examples import ExampleUnit
 from voxage.data.settings import DataSettings
 from voxage.data.utterance import GENDERS, Gender
 from voxage.embed.embeddings import Embeddings
-from voxage.embed.extractor import embed
+from voxage.embed.extractor import IMPORTED, embed
 from voxage.embed.segments import LEAST_SPEECH_SECONDS, Segment, speech_seconds
 from voxage.model.model import Model
 from voxage.model.range_check import ADULT, CHILD
@@ -65,6 +65,8 @@ class Predictor:
     """A model that is ready for audio. It keeps nothing between calls, so threads may share it."""
 
     def __init__(self, model: Model, range_check: bool = True) -> None:
+        if not all(each.embedder for each in model.extractors):
+            raise VoxageError(IMPORTED)
         self.model = model if range_check else replace(model, range_check=None)
         self.features = model.extractors[0].features
         shortest = model.system.bands[0].speech_seconds

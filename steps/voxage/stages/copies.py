@@ -12,13 +12,15 @@ from voxage.stages.vectors import STEP, StoredVectors, stored_vectors
 
 
 class Copies:
-    def __init__(self, variants: Variants, originals: Dataset, data: Path, vectors: Path) -> None:
+    def __init__(
+        self, variants: Variants, originals: Dataset, data: Path | Dataset, vectors: Path
+    ) -> None:
         _, dataset, found = stored_vectors(variants, data, vectors)
         self.folder = vectors
         self.vectors = {(each.embedder, each.segmentation): each for each in found.values()}
         self.original_of = originals_of(dataset.examples, originals.examples)
         if not self.original_of:
-            raise StaleError(f"{data} holds no copy of {originals.path}", "augment_data.py")
+            raise StaleError(f"{dataset.path} holds no copy of {originals.path}", "augment_data.py")
 
     def vectors_like(self, originals: Sequence[StoredVectors]) -> list[StoredVectors]:
         """For each branch, the copies' vectors that were made in the same way."""

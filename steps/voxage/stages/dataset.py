@@ -66,13 +66,18 @@ class FeatureSet:
 
 class Dataset:
     def __init__(
-        self, path: Path, settings: DataSettings, examples: Examples | None = None
+        self,
+        path: Path,
+        settings: DataSettings,
+        examples: Examples | None = None,
+        *,
+        need_audio: bool = True,
     ) -> None:
         if not path.is_dir():
             raise StaleError(f"There is no data directory {path}", "the corpus's preparer")
         self.path, self.settings = path, settings
         self.examples = examples or group_examples(
-            read_data_dir(path, need_ages=False), settings.example
+            read_data_dir(path, need_ages=False, need_audio=need_audio), settings.example
         )
         self.utterances = [utterance for each in self.examples.values() for utterance in each]
         self._feature_sets: dict[Path, FeatureSet] = {}

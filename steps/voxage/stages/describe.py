@@ -5,29 +5,23 @@ from typing import Any
 
 from voxage.backend.settings import HeadSettings
 from voxage.config import BASE_VARIANT, Config
+from voxage.embed.extractor import Extractor
+from voxage.evaluation.manifest import EXAMPLE_MEANINGS
 from voxage.gmm.model import Gmm
 
 HEAD_NAMES = {"age": "regressor", "group": "classifier"}
-EXAMPLES = {
-    "speaker": "all the speech of one speaker at one age",
-    "recording": "one speaker's side of one recording",
-    "utterance": "one utterance",
+SOLVERS = {
+    "primal": "the large-scale solver (L-BFGS, in the primal) took the place of LIBSVM",
+    "nystrom": "the large-scale solver (L-BFGS, on a Nyström approximation of the kernel) took "
+    "the place of LIBSVM",
 }
 
 
-def describe_setup(configs: Mapping[str, Config], ubm: Gmm | None) -> list[tuple[str, str]]:
+def describe_setup(configs: Mapping[str, Config], extractor: Extractor) -> list[tuple[str, str]]:
     config = configs[BASE_VARIANT]
-    features, covariance = config.features, "full" if ubm and ubm.is_full else "diagonal"
-    embedders = [_named(label, each.parameters) for label, each in config.embedders.items()]
     setup = [
-        ("Example", EXAMPLES[config.data.example]),
-        (
-            "Features",
-            f"{features.dimension} MFCC values at {features.sample_rate / 1000:g} kHz,"
-            f" {features.frame_length * 1000:g} ms window, {features.mel_bands} bands",
-        ),
-        ("UBM", f"{ubm.components} Gaussians, {covariance} covariances" if ubm else "none"),
-        ("Embedders", "; ".join(embedders)),
+        ("Example", EXAMPLE_MEANINGS[config.data.example]),
+        *(_front_end(config, extractor.ubm) if extractor.embedder else [("Vectors", "imported")]),
         ("Regressor", _head(config.regressor)),
         ("Classifier", _head(config.classifier)),
         ("Gender", "a system for each" if config.gender_dependent else "one system for all"),
@@ -49,6 +43,24 @@ def describe_tuning(summary: dict[str, Any]) -> str:
             parts.append(f"weights ({', '.join(f'{weight:.2f}' for weight in weights)})")
         lines.append(f"{gender}: " * (len(summary["chosen"]) > 1) + ", ".join(parts))
     return "; ".join(lines)
+
+
+def describe_solvers(summary: dict[str, Any]) -> list[str]:
+    return [text for name, text in SOLVERS.items() if name in summary.get("solver", {}).values()]
+
+
+def _front_end(config: Config, ubm: Gmm | None) -> list[tuple[str, str]]:
+    features, covariance = config.features, "full" if ubm and ubm.is_full else "diagonal"
+    embedders = [_named(label, each.parameters) for label, each in config.embedders.items()]
+    return [
+        (
+            "Features",
+            f"{features.dimension} MFCC values at {features.sample_rate / 1000:g} kHz,"
+            f" {features.frame_length * 1000:g} ms window, {features.mel_bands} bands",
+        ),
+        ("UBM", f"{ubm.components} Gaussians, {covariance} covariances" if ubm else "none"),
+        ("Embedders", "; ".join(embedders)),
+    ]
 
 
 def _changes(base: Any, changed: Any) -> Any:

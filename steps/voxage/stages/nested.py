@@ -1,97 +1,170 @@
-"""Nested cross-validation: comparing systems on the training speakers alone.
+"""cross_validate.py: predictions for every speaker, by systems that never heard them.
 
 Everything from the UBM on is trained again for each outer fold, without that fold's speakers.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from voxage.backend.labels import Labels
 from voxage.base.console import say
+from voxage.base.dry_run import before_work
+from voxage.base.fingerprint import fingerprint
 from voxage.config import BASE_VARIANT
-from voxage.data.corpus_info import read_corpus_info
-from voxage.data.examples import example_text
-from voxage.embed.settings import CropSettings
-from voxage.evaluation.bootstrap import Resamples, draw_counts, interval
-from voxage.evaluation.predictions import Predictions, predictions_path
-from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
-from voxage.evaluation.transcripts import predict_from_words
+from voxage.data.datadir import check_disjoint
+from voxage.data.examples import originals_of
+from voxage.evaluation.folds import join_folds
+from voxage.evaluation.manifest import MANIFEST_NAME, Manifest
+from voxage.evaluation.store import check_writable, is_current, write_predictions
 from voxage.jobs.launch import Launch
 from voxage.stages.dataset import Dataset
 from voxage.stages.embedders import train_embedders
-from voxage.stages.index import Variants, inherit
-from voxage.stages.scoring import score
+from voxage.stages.imported import ImportedVectors
+from voxage.stages.index import Variant, Variants, inherit
+from voxage.stages.scoring import EmbeddedSet, score
+from voxage.stages.systems import STEP as SYSTEMS_STEP
 from voxage.stages.systems import Systems
 from voxage.stages.ubm import train_ubms
-from voxage.stages.vectors import make_vectors
+from voxage.stages.vectors import Purpose, make_vectors
 
-COLUMNS = ("system", "mae", "mae_low", "mae_high", "change", "change_low", "change_high", "corpus")
-# Only the ages of whole examples are compared.
-ONLY_WHOLE_AGES = {"classifier": None, "crops": CropSettings(seconds=()), "select_by": "mae"}
+# Writes a set's vectors to a folder. Copies for training are cut like the vectors in the last.
+Embed = Callable[[Dataset, Path, Purpose, Path | None], None]
 
 
-def nested_results(
-    variants: Variants, dataset: Dataset, features: Path, root: Path, repeats: int, launch: Launch
-) -> Iterator[dict[str, Any]]:
-    """Each system's MAE, and its paired change in percent from the first system's."""
-    variants = {
-        name: replace(variant, config=variant.config.model_copy(update=ONLY_WHOLE_AGES))
-        for name, variant in inherit(variants, features, "make_mfcc.py").items()
+def variants_like(variants: Variants, systems: Path) -> Variants:
+    """The settings that trained these systems, whichever steps they were given to."""
+    return {
+        name: Variant(each.config)
+        for name, each in inherit(variants, systems, SYSTEMS_STEP).items()
     }
-    config = variants[BASE_VARIANT].config
-    usable = [dataset.feature_set(features, v.config.features).examples for v in variants.values()]
-    names = np.array([name for name in dataset.examples if all(name in each for each in usable)])
-    labels = dataset.labels(list(names))
-
-    errors: dict[str, np.ndarray] = defaultdict(lambda: np.full((repeats, len(names)), np.nan))
-    for repeat in range(repeats):
-        folds = labels.folds(config.folds, config.seed + 1 + repeat)
-        for fold in np.unique(folds):
-            say(f"Repeat {repeat + 1} of {repeats}, outer fold {fold + 1}")
-            held_out, folder = folds == fold, root / f"{repeat + 1}.{fold + 1}"
-            train, test = dataset.subset(names[~held_out]), dataset.subset(names[held_out])
-            predicted = dict(_systems(variants, train, test, features, folder, launch))
-            for name, ages in (predicted | _baselines(train, test, config.seed)).items():
-                errors[name][repeat, held_out] = np.abs(ages - labels.ages[held_out])
-
-    complete = {name: each.mean(axis=0) for name, each in errors.items() if np.isfinite(each).all()}
-    speakers = np.unique(labels.speakers, return_inverse=True)[1]
-    resamples = Resamples(draw_counts(labels.speaker_count, config.seed), speakers)
-    *totals, counts = resamples.totals([*complete.values(), np.ones(len(labels))])
-    info = read_corpus_info(dataset.path.parent)
-    corpus = info and ("synthetic" if info.synthetic else info.name)
-    for name, total in zip(complete, totals, strict=True):
-        mae, change = total / counts, 100 * (total / totals[0] - 1)
-        values = (mae[0], *interval(mae), change[0], *interval(change))
-        rounded = (None if value is None else round(float(value), 2) for value in values)
-        yield dict(zip(COLUMNS, (name, *rounded, corpus), strict=True))
 
 
-def _systems(
-    variants: Variants, train: Dataset, test: Dataset, features: Path, root: Path, launch: Launch
-) -> Iterator[tuple[str, np.ndarray]]:
-    ubms, embedders, systems = root / "ubm", root / "embedders", root / "systems"
-    train_ubms(variants, train, features, ubms, launch)
-    train_embedders(variants, train, features, ubms, embedders, launch)
-    for name, dataset in (("train", train), ("test", test)):
-        make_vectors(variants, dataset, features, embedders, root / name, "training", launch)
-    manifest = Systems(variants, train, embedders, root / "train", systems).train(launch)
-    score(systems, test, root / "test", root / "predictions")
-    for system in manifest.systems:
-        path = predictions_path(root / "predictions", system.name)
-        if (ages := Predictions.read(path, manifest.groups.names).predicted_age) is not None:
-            yield system.name, ages
+@dataclass(frozen=True)
+class FromFeatures:
+    """Fits the UBM and the embedders in each fold, or the embedders alone if `ubms` is given."""
+
+    features: Path
+    launch: Launch
+    ubms: Path | None = None
+
+    def usable(self, variants: Variants, dataset: Dataset) -> list[str]:
+        configs = [
+            each.config for each in inherit(variants, self.features, "make_mfcc.py").values()
+        ]
+        found = [dataset.feature_set(self.features, each.features).examples for each in configs]
+        return [name for name in dataset.examples if all(name in each for each in found)]
+
+    def fit(self, variants: Variants, train: Dataset, embedders: Path) -> Embed:
+        ubms = self.ubms or embedders.with_name("ubm")
+        if not self.ubms:
+            train_ubms(variants, train, self.features, ubms, self.launch)
+        train_embedders(variants, train, self.features, ubms, embedders, self.launch)
+        return lambda dataset, folder, purpose, like: make_vectors(
+            variants, dataset, self.features, embedders, folder, purpose, self.launch, like
+        )
 
 
-def _baselines(train: Dataset, test: Dataset, seed: int) -> dict[str, np.ndarray]:
-    labels = train.labels(list(train.examples))
-    found = {MEDIAN_BASELINE: np.full(len(test.examples), np.median(labels.ages))}
-    known, new = (list(map(example_text, data.examples.values())) for data in (train, test))
-    if all(known):
-        predicted = predict_from_words(known, labels.ages, labels.speakers, new, seed)
-        found[TRANSCRIPT_BASELINE] = predicted
-    return found
+@dataclass(frozen=True)
+class FromImported:
+    """Imported vectors were made without the labels, so the folds only share them out."""
+
+    vectors: ImportedVectors
+
+    def usable(self, variants: Variants, dataset: Dataset) -> list[str]:
+        return list(self.vectors.by_example)
+
+    def fit(self, variants: Variants, train: Dataset, embedders: Path) -> Embed:
+        return lambda dataset, folder, *_: self.vectors.write(variants, dataset, embedders, folder)
+
+
+@dataclass(frozen=True)
+class NestedRun:
+    """`training_copies` and `testing_copies` are degraded copies of `dataset`."""
+
+    variants: Variants
+    dataset: Dataset
+    source: FromFeatures | FromImported
+    root: Path
+    launch: Launch
+    training_copies: Dataset | None = None
+    testing_copies: Dataset | None = None
+
+    def predict(self, repeats: int, folder: Path, trained: Path | None = None) -> None:
+        """`trained` holds the same systems, trained on everyone, for the report to describe."""
+        config = self.variants[BASE_VARIANT].config
+        whole = Manifest.read(trained / MANIFEST_NAME) if trained else None
+        if whole:
+            whole.against(config.reference)
+            check_writable(folder, [each.name for each in whole.systems], whole.conditions)
+        names = self.source.usable(self.variants, self.dataset)
+        folds = {}
+        for fold, train, test in self._splits(np.array(names), repeats):
+            say(f"Outer fold {fold}: {len(test.examples)} of {len(names)} examples held out")
+            folds[fold] = self._predict_fold(train, test, self.root / fold)
+
+        wanted = fingerprint(
+            [manifest.fingerprint for manifest, _ in folds.values()], repr(whole), config.reference
+        )
+        if not is_current(folder, wanted):
+            before_work(f"{folder} is missing or out of date")
+            skipped = len(self.dataset.examples) - len(names)
+            joined = join_folds(folds, whole, config.reference, skipped, wanted)
+            write_predictions(folder, *joined)
+
+    def _splits(self, names: np.ndarray, repeats: int) -> Iterator[tuple[str, Dataset, Dataset]]:
+        config, labels = self.variants[BASE_VARIANT].config, self.dataset.labels(list(names))
+        for repeat in range(1, repeats + 1):
+            folds = labels.folds(config.folds, config.seed + repeat)
+            for fold in np.unique(folds):
+                train, test = (self.dataset.subset(names[(folds == fold) == out]) for out in (0, 1))
+                yield f"{repeat}.{fold + 1}", train, test
+
+    def _predict_fold(self, train: Dataset, test: Dataset, root: Path) -> tuple[Manifest, Path]:
+        embedders, systems, predictions = root / "embedders", root / "systems", root / "predictions"
+        embed = self.source.fit(self.variants, train, embedders)
+
+        def for_scoring(dataset: Dataset, name: str) -> EmbeddedSet:
+            embed(dataset, root / name, "scoring", None)
+            return EmbeddedSet.open(dataset, root / name)
+
+        embed(train, root / "train", "training", None)
+        degraded = None
+        if copies := _copies_of(self.training_copies, train):
+            degraded = copies, root / "degraded_train"
+            embed(*degraded, "training", root / "train")
+        labels = train.labels(list(train.examples))
+        variants = {name: _trainable(each, labels) for name, each in self.variants.items()}
+        Systems(variants, train, embedders, root / "train", systems, degraded).train(self.launch)
+
+        copies = _copies_of(self.testing_copies, test)
+        in_conditions = for_scoring(copies, "degraded_test") if copies else None
+        return score(systems, for_scoring(test, "test"), in_conditions, predictions), predictions
+
+
+def shared_ubms(dataset: Dataset, ubm_data: Path, ubms: Path) -> Path | None:
+    """A UBM that was trained on other speakers serves every fold."""
+    if ubm_data.resolve() == dataset.path.resolve():
+        return None
+    others = Dataset(ubm_data, dataset.settings).utterances
+    check_disjoint({str(ubm_data): others, str(dataset.path): dataset.utterances})
+    return ubms
+
+
+def _trainable(variant: Variant, labels: Labels) -> Variant:
+    """A fold may hold out all of a rare age group. Then it goes without the papers' classifier."""
+    config = variant.config
+    groups = labels.groups(config.group_edges)
+    sets = labels.by_gender(config.gender_dependent).values()
+    is_whole = all(
+        len(set(groups.of_labels(labels.ages[rows]))) == len(groups.names) for rows in sets
+    )
+    changes = {} if is_whole or not config.regressor else {"classifier": None, "select_by": "mae"}
+    return replace(variant, config=config.model_copy(update=changes))
+
+
+def _copies_of(copies: Dataset | None, originals: Dataset) -> Dataset | None:
+    names = originals_of(copies.examples, originals.examples) if copies else {}
+    return copies.subset(names) if copies and names else None

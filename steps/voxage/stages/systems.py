@@ -1,7 +1,7 @@
 """train_systems.py: every system that the settings name, and the one that is preferred."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from voxage.model.model import Training
 from voxage.plugins.registry import plugin_version
 from voxage.stages.copies import Copies
 from voxage.stages.dataset import Dataset
-from voxage.stages.describe import describe_setup, describe_tuning
+from voxage.stages.describe import describe_setup, describe_solvers, describe_tuning
 from voxage.stages.feasibility import (
     check_labels,
     check_plugins,
@@ -77,7 +77,7 @@ class Systems:
         embedders: Path,
         vectors: Path,
         root: Path,
-        degraded: Sequence[Path] | None = None,
+        degraded: tuple[Path | Dataset, Path] | None = None,
     ) -> None:
         """`degraded` is a data directory of copies, and the folder of its vectors."""
         self.variants, self.dataset, self.vectors = stored_vectors(variants, data, vectors)
@@ -134,6 +134,11 @@ class Systems:
     def _vectors_of(self, variant: str) -> list[StoredVectors]:
         return [self.vectors[name] for name in self.variants[variant].files.values()]
 
+    def _embedder_plugins(self, variant: str) -> list[str]:
+        """Imported vectors have a label that the settings lack."""
+        plugins = {label: each.plugin for label, each in self.configs[variant].embedders.items()}
+        return [plugins.get(label) or label for label in self.variants[variant].files]
+
     def _sweep_task(self, sweep: Sweep) -> SweepTask:
         config = sweep.config
         stored = self._vectors_of(sweep.variant)
@@ -178,7 +183,7 @@ class Systems:
                 settings = {
                     "system": name,
                     "synthetic": synthetic,
-                    "embedders": [each.plugin or label for label, each in config.embedders.items()],
+                    "embedders": self._embedder_plugins(sweep.variant),
                     "extractors": [each.embedder for each in stored],
                     "reducer": reducer,
                     "dimension": dimension,
@@ -236,7 +241,7 @@ class Systems:
                 "train": SetSize(speakers=task.training.speakers, examples=task.training.examples)
             },
             skipped_recordings={"train": skipped} if skipped else {},
-            setup=describe_setup(self.configs, read_artifact(task.embedders[0], Extractor).ubm),
+            setup=describe_setup(self.configs, read_artifact(task.embedders[0], Extractor)),
             skipped_cells=list(self.skipped.items()),
         )
 
@@ -248,7 +253,7 @@ class Systems:
         return SystemInfo(
             name=sweep.system_name(dimension),
             variant=sweep.variant,
-            embedders=" + ".join(sweep.config.embedders),
+            embedders=" + ".join(self.variants[sweep.variant].files),
             reducer=sweep.label,
             dimension=dimension,
             input_dimension=sum(each.dimension for each in self._vectors_of(sweep.variant)),
@@ -257,6 +262,7 @@ class Systems:
             cv_mae=summary["cv_mae"],
             cv_eer=summary["cv_eer"],
             settings=describe_tuning(summary),
+            approximations=describe_solvers(summary),
         )
 
 

@@ -142,7 +142,8 @@ def stored_vectors(
 ) -> tuple[Variants, Dataset, dict[str, StoredVectors]]:
     """Open a folder of vectors: its variants, the data as it was grouped, and each of its files."""
     variants = inherit(variants, root, STEP)
-    dataset = data if isinstance(data, Dataset) else Dataset(data, data_settings(variants))
+    settings = data_settings(variants)
+    dataset = data if isinstance(data, Dataset) else Dataset(data, settings, need_audio=False)
     folders = dict.fromkeys(name for each in variants.values() for name in each.files.values())
     return variants, dataset, {name: _stored(root / name, dataset) for name in folders}
 
