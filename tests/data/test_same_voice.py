@@ -7,9 +7,11 @@ import soundfile
 
 from support.data_dirs import write_lines, write_noise
 from voxage.base.errors import VoxageError
+from voxage.base.ownership import LEDGER
 from voxage.config import load_config
 from voxage.data.corpus import Corpus
-from voxage.data.datadir import check_disjoint, read_data_dir
+from voxage.data.datadir import check_disjoint, read_data_dir, write_data_dir
+from voxage.data.ids import with_kaldi_ids
 from voxage.data.prepare import write_sets
 from voxage.data.same_voice import voices_of
 from voxage.data.utterance import Source, Utterance
@@ -110,3 +112,14 @@ def test_silence_and_a_likeness_in_part_link_nobody(tmp_path):
         Utterance("u", name, name, Source(f"{tmp_path}/{name}.wav")) for name in "abcdefg"
     ]
     assert len(set(voices_of(utterances).values())) == 7
+
+
+def test_a_split_from_0_1_that_leaks_is_drawn_again(tmp_path):
+    corpus = Corpus(with_kaldi_ids(read_data_dir(unnamed(tmp_path / "corpus"))))
+    for name, first in (("train", 0), ("test", 1)):
+        write_data_dir(tmp_path / name, corpus.utterances[first::2])
+        (tmp_path / name / LEDGER).unlink()
+    (tmp_path / "corpus.json").write_text('{"format_version": 1, "name": "x"}')
+    write_sets("x", corpus, CONFIG, tmp_path)
+    train, test = ({u.age for u in read_data_dir(tmp_path / name)} for name in ("train", "test"))
+    assert (len(train), len(test)) == (8, 4)

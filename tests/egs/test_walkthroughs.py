@@ -10,7 +10,7 @@ import soundfile
 
 import voxage
 from support.packages import declare
-from support.recipes import CHILDREN, FISHER, ROOT, command, overrides, predictions
+from support.recipes import CHILDREN, FISHER, ROOT, command, overrides, predictions, run_recipe
 from voxage.base.tsv import read_tsv
 from voxage.data.voices import make_voice, speak
 from voxage.evaluation.results import Key, read_results
@@ -88,6 +88,32 @@ def test_shuffled_ages_give_chance_level_nested_error(tmp_path):
         median = overall(tmp_path / "clinic/exp", "median_baseline", "mae").value
         assert overall(tmp_path / "clinic/exp", system, "mae").value > 0.9 * median
         assert not overall(tmp_path / "clinic/exp", system, "regressor_pearson").is_clearly_positive
+
+
+def test_two_corpora_are_pooled_and_a_third_is_tested(tmp_path):
+    tables = {}
+    for name, count in {"north": 14, "south": 16, "west": 10}.items():
+        (tmp_path / name).mkdir()
+        # The same file name gives every school the same speaker ids.
+        tables[name] = write_table(tmp_path / name / "ages.csv", np.linspace(6, 14, count))
+    follow("Two corpora", tmp_path, settings=SMALL | {"augmentation.max_examples": 10}, **tables)
+
+    exp = tmp_path / "schools/exp"
+    assert voxage.load(exp / "model.h5").model.training.speakers == 30
+    within = read_results(exp / "results.tsv")
+    for name, count in {"north_ages": 14, "south_ages": 16}.items():
+        assert within[Key("baseline", "whole", f"corpus={name}", "mae")].examples == count
+    third = overall(exp / "test_table", "baseline", "mae")
+    assert third.examples == 10
+    assert third.value < overall(exp / "test_table", "median_baseline", "mae").value
+    assert (exp / "test_table/report.html").is_file()
+
+    def prepare(*words, ok=True):
+        return run_recipe(CHILDREN, exp.parent, "--stop-stage", 1, *words, ok=ok)
+
+    assert "one voice is in both" in prepare("--test-corpus-dir", tables["south"], ok=False)
+    prepare("--test-corpus", "none")
+    assert not (exp.parent / "data/test_table").exists()
 
 
 @pytest.mark.slow

@@ -43,11 +43,11 @@ def test_the_demo_covers_every_group_and_leaves_its_audio_alone(tmp_path, edges,
     assert all(u.age % 1 == 0 for u in corpus.utterances) == whole
     assert soundfile.info(corpus.utterances[0].source.location).samplerate == 8000
 
-    times = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+    times = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.wav")}
     assert prepare_demo.prepare(tmp_path, load_config([], settings)) == corpus
-    assert {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()} == times
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.wav")} == times
     prepare_demo.prepare(tmp_path, load_config([], [*settings, "seed=1"]))
-    assert times.keys().isdisjoint(tmp_path.iterdir())
+    assert times.keys().isdisjoint(tmp_path.glob("*.wav"))
 
 
 @pytest.mark.parametrize(

@@ -185,11 +185,11 @@ def test_a_failed_stage_stops_the_run_and_can_be_resumed():
 
 def test_hand_made_data_is_used_and_never_overwritten():
     (WORK / "data/train").mkdir(parents=True)
-    (WORK / "data/train/origin").write_text("by hand")
+    (WORK / "data/train/wav.scp").write_text("by hand")
     assert "--stage 2" in refusal()
     run("--stage 2")
     assert "--stage 2" in refusal()
-    assert (WORK / "data/train/origin").read_text() == "by hand"
+    assert (WORK / "data/train/wav.scp").read_text() == "by hand"
 
 
 def test_only_our_own_leftovers_are_removed():

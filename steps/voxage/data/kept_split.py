@@ -1,6 +1,7 @@
 """split.json: the side that each speaker was given, so that a growing corpus moves nobody."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ class KeptSplit:
     corpus: str
     config: "CorpusConfig"
     is_test: dict[str, bool] = field(default_factory=dict)
+    # voxage 0.1 split by id, and may have put nearly every voice on both sides.
+    is_by_voice: bool = True
 
     @classmethod
     def of(cls, root: Path, corpus: str, config: "CorpusConfig") -> Self | None:
@@ -53,7 +56,7 @@ class KeptSplit:
         now = setting_values(config, KEYS)
         if name != corpus or any(settings.get(key, now[key]) != now[key] for key in KEYS):
             return None
-        return cls(root, corpus, config, is_test)
+        return cls(root, corpus, config, is_test, path.is_file())
 
     def sides(self, utterances: Sequence[Utterance], voices: Mapping[str, str]) -> dict[str, bool]:
         """Whether each voice that has a side is tested. One that was ever trained on is not.
@@ -67,10 +70,10 @@ class KeptSplit:
                 earlier |= {u.source: u.speaker for u in listed if u.speaker in self.is_test}
         known = {(u.speaker, earlier[u.source]) for u in utterances if u.source in earlier}
         by_id = (voices.keys() & self.is_test.keys()) - {speaker for speaker, _ in known}
-        sides: dict[str, bool] = {}
+        sides = defaultdict(set)
         for speaker, earlier_id in known | {(speaker, speaker) for speaker in by_id}:
-            sides[voices[speaker]] = sides.get(voices[speaker], True) and self.is_test[earlier_id]
-        return sides
+            sides[voices[speaker]].add(self.is_test[earlier_id])
+        return {v: all(each) for v, each in sides.items() if self.is_by_voice or len(each) == 1}
 
     def text(self, train: Sequence[Utterance], test: Sequence[Utterance]) -> bytes:
         is_test = self.is_test | {u.speaker: False for u in train} | {u.speaker: True for u in test}

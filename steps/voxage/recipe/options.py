@@ -116,9 +116,11 @@ def _path(text: str) -> Path:
 
 
 def _paired(words: Sequence[str | Path], option: str) -> list[Named]:
-    """Give each folder to the name before it, or if a folder comes first, to the name after it."""
-    if words and isinstance(words[0], Path) and isinstance(words[-1], str):
-        return _paired(words[::-1], option)[::-1]
+    """Pair names and folders in order or, if their numbers differ, by the name before a folder."""
+    names = [word for word in words if isinstance(word, str)]
+    paths = [_existing(word, f"{option}-dir") for word in words if isinstance(word, Path)]
+    if len(names) == len(paths):
+        return list(dict.fromkeys(zip(names, paths, strict=True)))
     pairs: list[Named] = []
     for word in words:
         if isinstance(word, str):
@@ -127,7 +129,7 @@ def _paired(words: Sequence[str | Path], option: str) -> list[Named]:
         name, path = pairs[-1] if pairs else (None, word)
         if path is None:
             pairs.pop()
-        pairs.append((name, _existing(word, f"{option}-dir")))
+        pairs.append((name, paths.pop(0)))
     return list(dict.fromkeys(pairs))
 
 
