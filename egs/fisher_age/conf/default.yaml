@@ -11,6 +11,9 @@ data:
 group_edges: [26, 55]  # young, adult, senior
 gender_dependent: true
 
+features:
+  remove_dc: true  # HTK's ZMEANSOURCE; without it, a recorder's slight offset moves ages by years
+
 ubm:
   components: 512
   covariance: diagonal
