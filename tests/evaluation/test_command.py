@@ -27,8 +27,9 @@ def evaluate(tmp_path, monkeypatch, capsys):
     (tmp_path / "new clinic.csv").write_text("\n".join(["file,speaker,age", *rows]))
     monkeypatch.chdir(tmp_path)
 
-    def run(data="new clinic.csv", model=STORED / "model.h5"):
-        monkeypatch.setattr(sys, "argv", ["voxage", "evaluate", str(model), data, "out"])
+    def run(*options, model=STORED / "model.h5"):
+        words = ["voxage", "evaluate", *options, str(model), "new clinic.csv", "out"]
+        monkeypatch.setattr(sys, "argv", words)
         with pytest.raises(SystemExit) as ended:
             main()
         return ended.value.code or capsys.readouterr().out
@@ -59,6 +60,18 @@ def test_it_measures_what_predict_answers(evaluate):
     assert "1 of the 5 labels are ranges" in page
     assert "The labels are whole years" not in page
     assert "<image" not in Path("out/figures/predicted_age.svg").read_text()
+
+
+def test_it_tests_under_each_condition_on_request(evaluate):
+    printed = evaluate("--degraded")
+    ages = {
+        folder: read_tsv(Path("out/predictions", folder, "model.tsv"))[0]["predicted_age"]
+        for folder in ("", "noise", "echo", "telephone")
+    }
+    assert len(set(map(float, ages.values()))) == 4
+    assert "Telephone" in printed
+    evaluate()
+    assert not Path("out/predictions/noise/model.tsv").exists()
 
 
 @pytest.mark.parametrize(

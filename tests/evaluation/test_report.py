@@ -30,6 +30,8 @@ from voxage.data.datadir import write_data_dir
 from voxage.evaluation.baselines import Baselines
 from voxage.evaluation.experiment import evaluate
 from voxage.evaluation.manifest import Manifest
+from voxage.evaluation.predictions import Predictions
+from voxage.evaluation.report.files import write_report
 from voxage.evaluation.report.findings import warnings
 from voxage.evaluation.report.outline import brief_report, full_report
 from voxage.evaluation.report.render import print_report, to_html, to_markdown
@@ -187,4 +189,53 @@ def test_the_two_steps_chain_by_hand(tmp_path):
     evaluated = run("evaluate.py", "train", "test", "predictions", "results.tsv")
     assert evaluated.returncode == 0, evaluated.stderr
     assert "Words alone predict age" in run(*report).stdout
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"report.html", "RESULTS.md"}
+    assert {path.name for path in (tmp_path / "out").iterdir()} >= {"report.html", "RESULTS.md"}
+
+
+def test_conditions_show_error_coverage_and_withheld_ages(tmp_path):
+    train, test = sets(CHILD_AGES)
+    systems = [system("only", conditions=["noise"], approximations=["a shortcut was taken"])]
+    manifest = write_experiment(tmp_path, systems, train, test, CHILDREN)
+    clean = Predictions.read(tmp_path / "only.tsv", CHILDREN.names)
+    kept = np.arange(50) >= 7
+    noisy = replace(clean, predicted_age=clean.age + 9, withheld=np.where(kept, "", "adult"))
+    noisy.answering(kept).write(tmp_path / "noise/only.tsv")
+    view = View(manifest, evaluate(manifest, tmp_path, Baselines(train, test, "speaker", 0), 0))
+
+    text = to_markdown(full_report(view, tmp_path))
+    change = 9 - np.abs(clean.predicted_age - clean.age)[kept].mean()
+    median = np.abs(clean.age[kept] - np.median(CHILD_AGES[0])).mean()
+    covered = np.mean(((clean.age_low <= clean.age) & (clean.age <= clean.age_high))[kept])
+    row = rf"\| Noise \| 50 \| 7 \| 9.00 \| \+{change:.2f} .*\| {median:.2f} \| {covered:.1%} "
+    assert re.search(row, text)
+    assert "is clearly worse than the training median on: noise" in text
+    assert "For every system, a shortcut was taken." in text
+
+
+def test_a_model_that_withholds_every_age_still_gets_a_report(tmp_path):
+    table = make_predictions(sets(CHILD_AGES)[1], CHILDREN)
+    table = replace(table.answering(np.full(50, False)), withheld=np.full(50, "child"))
+    view = view_with(tmp_path, table)
+    text = to_markdown(full_report(view, tmp_path)) + terminal_text(view)
+    assert "withheld the ages of 50 of 50 examples" in text
+    assert not re.search(r"\b(nan|inf|None)\b", text)
+
+
+def test_an_edited_report_is_kept_and_figures_are_vector_files(tmp_path):
+    view = view_of(tmp_path, [system("only")], *sets(CHILD_AGES), CHILDREN)
+    page = tmp_path / "out/report.html"
+    write_report(view, tmp_path, page)
+    (tmp_path / "out/figures/mine.svg").write_text("mine")
+    write_report(view, tmp_path, page, "pdf")
+    figures = {path.name: path.read_bytes() for path in (tmp_path / "out/figures").glob("[a-z]*")}
+    assert figures.pop("mine.svg") == b"mine"
+    assert len(figures) == page.read_text().count("<figure") == 4
+    assert all(
+        each.startswith(b"%PDF") and b"/Subtype /Image" not in each for each in figures.values()
+    )
+
+    page.with_name("RESULTS.md").write_text("my notes")
+    with pytest.raises(VoxageError, match=r"RESULTS\.md"):
+        write_report(view, tmp_path, page)
+    assert page.with_name("RESULTS.md").read_text() == "my notes"
+    assert (tmp_path / "out/figures/det.pdf").is_file()

@@ -24,6 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what gets one age (default: all of a speaker's speech at one age)",
     )
     parser.add_argument("--name", help="what the results call the corpus (default: from DATA)")
+    parser.add_argument(
+        "--degraded", action="store_true", help="also test in noise, in echo and by telephone"
+    )
+    parser.add_argument(
+        "--no-range-check",
+        dest="range_check",
+        action="store_false",
+        help="measure the ages that the range check would withhold, too",
+    )
     parser.add_argument("--nj", type=job_count, metavar="N", help="threads (default: one per core)")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a data.table setting"
@@ -38,12 +47,12 @@ def run(args: argparse.Namespace) -> int:
     from voxage.evaluation.from_audio import evaluate_model
     from voxage.evaluation.labelled import LabelledSet
 
-    predictor = voxage.load(args.model)
+    predictor = voxage.load(args.model, range_check=args.range_check)
     test = LabelledSet.read(args.data, load_config([], args.set).data)
     test = replace(test, name=args.name or test.name)
     if training := _training_data(args.model):
         test = test.unheard_by(training)
-    evaluate_model(predictor, test, args.out, args.by, args.nj)
+    evaluate_model(predictor, test, args.out, args.by, args.nj, degraded=args.degraded)
     return 0
 
 

@@ -11,6 +11,7 @@ from voxage.evaluation.predictions import CLEAN_CONDITIONS, WHOLE, Predictions
 from voxage.evaluation.results import ALL, MEDIAN_BASELINE, TRANSCRIPT_BASELINE, Key
 from voxage.evaluation.store import Cell, Tables
 
+CORRELATIONS = ("pearson", "spearman")
 # The metrics that are compared with each kind of rival.
 COMPARED = {
     "reference": ("mae", "regressor_mae", "recall", "mean_eer", "gender_mean_eer"),
@@ -42,6 +43,8 @@ class Comparison:
                     pair = _on_common_examples(table, tables[rival])
                     ours, theirs = (self._measure(manifest, each, False) for each in pair)
                 found |= _differences(ours, theirs, role)
+            if cell[0] == MEDIAN_BASELINE:  # it varies by fold alone, which would correlate
+                found = {key: each for key, each in found.items() if key[1] not in CORRELATIONS}
             for key in sorted(found, key=lambda key: key[0] != ALL):
                 yield Key(*cell, *key), found[key]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from voxage.audio.degradation import CONDITIONS, condition_degradation
 from voxage.base.console import progress
 from voxage.base.errors import VoxageError, listing
 from voxage.base.ownership import check_replaceable
@@ -27,6 +28,7 @@ from voxage.prediction.predictor import Prediction, Predictor
 
 SYSTEM = "model"
 PROBLEMS_SHOWN = 5
+MOST_DEGRADED = 300
 
 
 def evaluate_model(
@@ -35,51 +37,81 @@ def evaluate_model(
     out: Path,
     unit: ExampleUnit = "speaker",
     nj: int | None = None,
+    *,
+    degraded: bool = False,
 ) -> View:
     """Write the predictions, results.tsv and the report to `out`, and print the main tables."""
     folder, results_path, page = out / "predictions", out / "results.tsv", out / "report.html"
+    degradations = list(CONDITIONS) if degraded else []
     check_replaceable([results_path, *report_files(page)], KIND)
-    check_writable(folder, [SYSTEM, MEDIAN_BASELINE], [WHOLE])
+    check_writable(folder, [SYSTEM, MEDIAN_BASELINE], [WHOLE, *degradations])
     folder.mkdir(parents=True, exist_ok=True)
-
-    asked = [Request(*each) for each in group_examples(test.utterances, unit).items()]
-    answers: list[Prediction] = []
-    with progress("predict", len(asked)) as show:
-        for answer in predictor.predict_requests(asked, nj=nj):
-            answers.append(answer)
-            show(len(answers))
-    unusable = [each for each in answers if each.group is None and not each.withheld]
-    if len(unusable) == len(answers):
-        problems = [f"{each.id}: {each.note}" for each in unusable[:PROBLEMS_SHOWN]]
-        raise VoxageError(listing(f"None of the {len(answers)} examples can be used:", problems))
 
     groups, training = predictor.model.groups, predictor.model.training
     voices = voices_of(test.utterances)
-    table = _as_table(asked, answers, groups)
-    table = replace(table, speaker=np.array([voices[name] for name in table.speaker]))
-    known = training.age_percentiles
-    median = median_baseline(table, known or np.percentile(table.age, PERCENTILES).tolist())
+
+    def predicted(label: str, asked: Sequence[Request]) -> Predictions:
+        answers = []
+        with progress(label, len(asked)) as show:
+            for answer in predictor.predict_requests(asked, nj=nj):
+                answers.append(answer)
+                show(len(answers))
+        table = _as_table(asked, answers, groups)
+        return replace(table, speaker=np.array([voices[name] for name in table.speaker]))
+
+    examples = [Request(*each) for each in group_examples(test.utterances, unit).items()]
+    clean = predicted("predict", examples)
+    unusable = _count_unusable(clean)
+    found = {WHOLE: clean} | {
+        name: predicted(name, _copies(examples, name)) for name in degradations
+    }
+
+    percentiles = training.age_percentiles or np.percentile(clean.age, PERCENTILES).tolist()
+    tables = {(SYSTEM, condition): table for condition, table in found.items()}
+    tables |= {(MEDIAN_BASELINE, c): median_baseline(t, percentiles) for c, t in found.items()}
     manifest = Manifest(
         corpus=test.name,
         synthetic=test.synthetic or training.synthetic,
         trained_on=f"{training.speakers:,} speakers ({training})",
-        median_of="training" if known else "test",
+        median_of="training" if training.age_percentiles else "test",
         group_edges=list(groups.edges),
         whole_years=groups.whole_years,
         example=unit,
-        systems=[SystemInfo(name=SYSTEM)],
-        sets={"test": SetSize(speakers=len(set(table.speaker)), examples=len(asked))},
+        systems=[SystemInfo(name=SYSTEM, conditions=degradations)],
+        sets={"test": SetSize(speakers=len(set(clean.speaker)), examples=len(examples))},
         notes=test.notes,
         dropped=dict(test.dropped),
-        skipped_recordings={"test": len(unusable)},
+        skipped_recordings={"test": unusable},
         setup=[("Example", EXAMPLE_MEANINGS[unit])],
     )
-    tables = {(SYSTEM, WHOLE): table, (MEDIAN_BASELINE, WHOLE): median}
     write_predictions(folder, manifest, tables)
     view = View(manifest, results_of(manifest, read_tables(manifest, folder, tables), seed=0))
     write_results(results_path, view.results, manifest.corpus_label)
     write_report(view, folder, page)
     return view
+
+
+def _count_unusable(table: Predictions) -> int:
+    unusable = ~table.answered & (table.withheld == "")
+    if unusable.all():
+        notes = zip(table.id[:PROBLEMS_SHOWN], np.asarray(table.note), strict=False)
+        problems = [f"{name}: {note}" for name, note in notes]
+        raise VoxageError(listing(f"None of the {len(unusable)} examples can be used:", problems))
+    return int(unusable.sum())
+
+
+def _copies(examples: Sequence[Request], condition: str) -> list[Request]:
+    """A sample of the examples, which is the same for every condition, as heard under one."""
+    chosen = np.sort(np.random.default_rng(0).permutation(len(examples))[:MOST_DEGRADED])
+    copies = []
+    for number in chosen.tolist():
+        example, degradation = examples[number], condition_degradation(condition, number)
+        utterances = [
+            replace(each, source=replace(each.source, degradation=degradation))
+            for each in example.utterances
+        ]
+        copies.append(replace(example, utterances=utterances))
+    return copies
 
 
 def _as_table(

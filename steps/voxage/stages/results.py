@@ -39,7 +39,7 @@ def make_results(
     before_work(f"{path} is missing or out of date")
     check_replaceable([path], KIND)
     if not manifest.nested_folds:
-        check_disjoint({str(train_data): train, str(test_data): test})
+        check_disjoint({"train": train, "test": test})
     elif train != test:
         raise VoxageError(
             f"{folder} is from cross-validation, so give its data directory as both of the sets."

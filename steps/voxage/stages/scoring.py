@@ -16,7 +16,7 @@ from voxage.base.dry_run import StaleError, before_work
 from voxage.base.fingerprint import file_digest, fingerprint
 from voxage.base.records import read_artifact
 from voxage.config import BASE_VARIANT, Config
-from voxage.data.corpus_info import info_of
+from voxage.data.corpus_info import CorpusInfo, info_of
 from voxage.data.examples import condition_of, originals_of
 from voxage.embed.embeddings import Embeddings
 from voxage.embed.store import UTTERANCES, WHOLE, VectorTable, crop_unit, read_vectors
@@ -121,8 +121,10 @@ def _for_test_set(trained: Manifest, test: EmbeddedSet) -> Manifest:
         skipped_recordings=trained.skipped_recordings | {"test": stored.skipped},
     )
     corpus = info_of(path)
-    if corpus is None or corpus.name == trained.corpus:
+    if path.name == "test" and (corpus is None or corpus.name == trained.corpus):
         return manifest
+    if corpus is None or corpus.name == trained.corpus:
+        corpus = replace(corpus or CorpusInfo("", trained.synthetic), name=path.name)
     return replace(
         manifest,
         corpus=corpus.name,

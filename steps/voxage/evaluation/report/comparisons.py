@@ -23,7 +23,7 @@ def systems(view: View) -> Table:
     infos, names = view.manifest.systems, _names(view) + view.baselines
     blanks = [Cell()] * len(view.baselines)
     group_metric = view.eer_metric if view.by_gender else view.recall_metric
-    group_title = "Mean EER" if view.by_gender else "Recall"
+    group_title = _group_title(view)
     columns = [
         ("CV MAE", [_figure("mae", each.cv_mae) for each in infos] + blanks),
         ("CV EER", [_figure("eer", each.cv_eer) for each in infos] + blanks),
@@ -32,7 +32,7 @@ def systems(view: View) -> Table:
         ("Regressor's MAE", [view.cell(name, "regressor_mae", interval=False) for name in names]),
         ("Pearson", [view.cell(name, "pearson", interval=False) for name in names]),
         (group_title, _cells(view, _names(view), group_metric) + blanks),
-        (f"{group_title} change", _cells(view, names, f"{group_metric}_minus_reference")),
+        ("Its change", _cells(view, names, f"{group_metric}_minus_reference")),
     ]
     notes = ["MAE is in years."]
     if view.get(view.preferred, "regressor_mae"):
@@ -52,7 +52,7 @@ def brief(view: View) -> Table:
     columns = [
         ("MAE, years", _cells(view, names, "mae")),
         (
-            "Mean EER" if view.by_gender else "Recall",
+            _group_title(view),
             [view.cell(name, group_metric, interval=False) for name in names],
         ),
         ("EER change" if view.by_gender else "MAE change", _cells(view, names, change)),
@@ -128,6 +128,12 @@ def _under(view: View, title: str, conditions: Sequence[str], note: str = "") ->
         for heading, metric in (("MAE", "mae"), ("coverage", "interval_coverage"))
     ]
     return _table(view, title, names, columns, note)
+
+
+def _group_title(view: View) -> str:
+    if view.by_gender:
+        return "Mean EER"
+    return "Classifier's recall" if view.recall_metric == "recall" else "Group recall"
 
 
 def _names(view: View) -> list[str]:

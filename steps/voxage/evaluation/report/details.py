@@ -141,14 +141,10 @@ def confusions(view: View) -> Iterator[Table]:
 def breakdown(view: View, kind: str) -> Table:
     """Errors by one of SUBSET_TITLES. Only duration is worth following into short audio."""
     shown = [WHOLE, UTTERANCES, CROPS] if kind == "speech" else [WHOLE]
-    sizes = {
-        (key.condition, key.subset): result.examples
-        for key, result in view.results.items()
-        if key.system == view.preferred
-        and key.condition in shown
-        and key.subset.startswith(f"{kind}=")
-        and key.metric in ("mae", "accuracy", "answered")
-    }
+    sizes: dict[tuple[str, str], int] = {}
+    for (system, condition, subset, _), result in view.results.items():
+        if system == view.preferred and condition in shown and subset.startswith(f"{kind}="):
+            sizes[condition, subset] = max(result.examples, sizes.get((condition, subset), 0))
     if kind == "corpus" and len(sizes) < 2:
         sizes = {}
 
@@ -169,7 +165,7 @@ def breakdown(view: View, kind: str) -> Table:
         ("Median: MAE", cells(MEDIAN_BASELINE, "mae") if kind == "corpus" else []),
         ("Bias, years", cells(view.preferred, "bias")),
         ("Coverage", cells(view.preferred, "interval_coverage")),
-        ("Group accuracy", cells(view.preferred, "accuracy")),
+        ("Classifier's accuracy", cells(view.preferred, "accuracy")),
     ]
     return Table.of(f"System '{view.preferred}', by {SUBSET_TITLES[kind].lower()}", columns)
 

@@ -126,11 +126,17 @@ def summary(view: View) -> Iterator[str]:
             reference = view.featured[-1]
             yield f"Against '{reference}', the {title} changes by {change} {unit}: {verdict}."
     yield from _label_remarks(view)
+    classified, grouped = view.get(name, "recall"), view.get(name, "regressor_mapped_recall")
+    if classified and grouped and classified.examples < grouped.examples:
+        yield (
+            f"The classifier's figures cover {classified.examples:,} of {grouped.examples:,} "
+            "examples. A fold that lacks an age group trains no classifier."
+        )
     for approximation in dict.fromkeys(a for each in manifest.systems for a in each.approximations):
         names = [each.name for each in manifest.systems if approximation in each.approximations]
         systems = "every system" if len(names) == len(manifest.systems) else ", ".join(names)
         yield f"For {systems}, {approximation}."
-    yield "Brackets hold 95% intervals, by bootstrap over speakers. EER is equal error rate."
+    yield "Brackets hold 95% intervals, by bootstrap over speakers. EER: equal error rate."
 
 
 def _label_remarks(view: View) -> Iterator[str]:
@@ -148,7 +154,8 @@ def _label_remarks(view: View) -> Iterator[str]:
 
 def headline(view: View) -> list[tuple[str, Cell]]:
     """A few figures of the preferred system, beside those of the baselines."""
-    recall = ("Group recall", view.recall_metric)
+    is_mapped = view.get(view.preferred, "mapped_recall")
+    recall = ("Group recall", "mapped_recall" if is_mapped else "recall")
     group_figure = ("Mean EER", view.eer_metric) if view.by_gender else recall
     figures = [
         ("MAE in years", view.cell(view.preferred, "mae")),
