@@ -70,7 +70,9 @@ def full_grid(corpora, count=COUNT):
     yield f"{len(errors)} systems' cross-validated MAEs differ by up to {mae:.2%}, EERs {eer:.2%}"
 
 
-def large_corpus(corpora, sizes=((18_000, 832), (20_000, 1000), (200_000, 1000), (50_000, DIMENSION))):
+def large_corpus(
+    corpora, sizes=((18_000, 832), (20_000, 1000), (200_000, 1000), (50_000, DIMENSION))
+):
     for count, dimension in sizes:
         work = _imported(corpora, "", dimension, train=count)
         for kernel, options in HEADS.items():

@@ -30,7 +30,7 @@ BENCHMARKS = {
     function.__name__: function
     for function in (
         *(recipes.features, recipes.supervectors, fisher.shorten, fisher.fisher),
-        *(backend.paper_size,),
+        *(backend.paper_size, backend.full_grid, backend.large_corpus, backend.large_solver),
         *(mixtures.statistics, mixtures.ubm, backend.svm, backend.pca),
         *(use.demos, use.predict, use.evaluate, use.validate),
         *(scale.jobs, scale.growth, scale.mp3, scale.long_recording),

@@ -54,22 +54,25 @@ def train_svms(data, output):
     from pathlib import Path
 
     from voxage.backend.backend import Backend, BranchMap, Subsystem
-    from voxage.backend.branches import Branch, Joined
+    from voxage.backend.branches import Joined
+    from voxage.backend.labels import Labels
     from voxage.backend.objectives import GroupObjective
     from voxage.backend.settings import ClassifierSettings
     from voxage.backend.solve import train_scorers
     from voxage.backend.system import DurationBand
+    from voxage.backend.training_set import TrainingSet
+    from voxage.backend.trials import Trial
     from voxage.base.records import write_artifact
 
-    branch, groups = Branch(np.load(f"{data}/train.npy")), np.load(f"{data}/groups.npy")
-    objective = GroupObjective(
-        groups, np.arange(len(groups)), [25.5, 54.5], ClassifierSettings(**SVM_SETTINGS), 0
-    )
-    joined = Joined([branch], np.ones(1), np.ones(len(groups), bool))
-    chosen = {n: (objective.candidates[0], each) for n, each in enumerate(objective.problems)}
-    space = Subsystem(
-        [BranchMap(None, branch.mean, joined.scales[0])], train_scorers(chosen, joined)
-    )
+    groups = np.load(f"{data}/groups.npy")
+    labels = Labels(groups, np.arange(len(groups)), np.full(len(groups), ""))
+    examples = TrainingSet([np.load(f"{data}/train.npy")], labels, 5, 0)
+    settings = ClassifierSettings(**SVM_SETTINGS)
+    objective = GroupObjective(groups, labels.speakers, [25.5, 54.5], settings, 0)
+    joined = Joined(examples.branches, examples.weights, labels.fitted)
+    trials = {n: Trial(objective.candidates[0], each) for n, each in enumerate(objective.problems)}
+    maps = [BranchMap(None, examples.branches[0].mean, joined.scales[0])]
+    space = Subsystem(maps, train_scorers(trials, joined, examples.whole))
     tier = DurationBand(0.0, (0.0, 0.0), {"any": Backend([space], None, None, {}, {})}, None)
     write_artifact(tier, Path(output), "", {})
 
