@@ -18,9 +18,19 @@ GROUPS = {(18, 26): 1250, (26, 55): 1400, (55, 81): 750}
 COUNT, DIMENSION, FACTORS = sum(GROUPS.values()), 13_312, 200
 PEER_SCORED = 100
 FISHER = f"--config {locate('egs') / 'fisher_age/conf/default.yaml'}"
+# The default grids of C and epsilon. Each further value of gamma would cost as much again.
 HEADS = {
-    "linear": "--set 'group_edges=[26, 55]'",
-    "rbf": "--set 'group_edges=[26, 55]' --set regressor.kernel=rbf --set classifier.kernel=rbf",
+    name: shlex.join(
+        [
+            "--set",
+            "group_edges=[26, 55]",
+            "--set",
+            f"regressor={head}",
+            "--set",
+            f"classifier={head}",
+        ]
+    )
+    for name, head in {"linear": "{kernel: linear}", "rbf": "{kernel: rbf, gamma: 0.5}"}.items()
 }
 # Local jobs are forks, so a constant that is changed before the step starts holds in them too.
 CHANGED = """import runpy, sys, voxage.backend.{0}
