@@ -220,6 +220,16 @@ def test_a_kaldi_launcher_sources_path_sh_here_and_can_do_without(here):
     assert run("b", cmd=KALDI)
 
 
+def test_a_launcher_that_drops_the_environment_keeps_the_arithmetic_and_the_caches(monkeypatch):
+    kept = {"OPENBLAS_CORETYPE": "Haswell", "MKL_CBWR": "AVX2", "HF_HOME": "/my models/$JOB's"}
+    for name, value in (kept | {"NUMBA_CACHE_DIR": "/login", "HF_TOKEN": "secret"}).items():
+        monkeypatch.setenv(name, value)
+    Path("path.sh").write_text("export NUMBA_CACHE_DIR=/node")
+    seen = run("a", cmd=KALDI)[0]["environment"]
+    assert seen.items() >= kept.items()
+    assert seen["NUMBA_CACHE_DIR"] == "/node" and "HF_TOKEN" not in seen
+
+
 @pytest.mark.parametrize("work_dir", ["plain", "with space"])
 def test_a_kaldi_launcher_finds_the_nearest_conf(tmp_path, monkeypatch, work_dir):
     def write_conf(folder):

@@ -1,5 +1,6 @@
 """The files through which a step hands tasks to its jobs and hears back from them."""
 
+import os
 import pickle
 import re
 import shlex
@@ -24,11 +25,17 @@ THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
+# Kaldi's slurm.pl passes on PATH alone. These choose the arithmetic, or say where things are kept.
+CARRIED_VARIABLES = re.compile(
+    r"(OPENBLAS|MKL|NPY|NUMBA|VOXAGE)_\w+|HF_(HOME|HUB_CACHE|HUB_OFFLINE|ENDPOINT)|XDG_CACHE_HOME",
+    re.ASCII,
+)
 
 # Every launcher runs `sh job.sh N`. All else is in here, where no launcher can re-parse or drop it.
 # The shell outlives SIGTERM, so that it can record how Python ended. It does not pass that status
 # on, since Kaldi's launchers take 137 as a request to retry.
 SCRIPT = """\
+{carried}
 export {status_variable}={folder}/"$1".status {variables}
 unset {terminal_variable}
 trap : INT TERM
@@ -86,6 +93,11 @@ class Batch:
             tasks = pickle.dumps(sys.path) + pickle.dumps((self.function, job.tasks))
             (self.folder / f"{job.number}.tasks").write_bytes(tasks)
         text = SCRIPT.format(
+            carried="\n".join(
+                f'[ "${{{name}+set}}" ] || export {name}={shlex.quote(value)}'
+                for name, value in os.environ.items()
+                if CARRIED_VARIABLES.fullmatch(name)
+            ),
             status_variable=STATUS_VARIABLE,
             terminal_variable=TERMINAL_VARIABLE,
             variables=" ".join(f"{name}={value}" for name, value in self.variables.items()),

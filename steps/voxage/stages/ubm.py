@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from voxage.base.console import say
 from voxage.base.fingerprint import fingerprint
@@ -74,12 +73,10 @@ def train_ubms(
 
 
 def train(task: UbmTask) -> None:
-    # On several threads of its own, BLAS would round differently for each number of them.
-    with threadpool_limits(1, "blas"):
-        frames = _sample_frames(task)
-        ubm = train_ubm(
-            frames, task.settings, task.seed, threads=task.threads, on_progress=report_fraction
-        )
+    frames = _sample_frames(task)
+    ubm = train_ubm(
+        frames, task.settings, task.seed, threads=task.threads, on_progress=report_fraction
+    )
     write_artifact(ubm, *task.output)
 
 
