@@ -8,6 +8,7 @@ Example:
     prepare_kaldi.py --config conf/config.yaml --corpus-dir ~/kaldi/egs/mine/s5/data data
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from voxage.base.errors import VoxageError
 from voxage.data.corpus import Corpus
 from voxage.data.datadir import LABEL_FILES, read_data_dir
 from voxage.data.disjoint import check_speakers_named
+from voxage.data.names import title_of
 from voxage.data.preparer import run_preparer
 
 if TYPE_CHECKING:
@@ -29,9 +31,8 @@ def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
             train, *test = map(read_data_dir, folders)
             check_speakers_named(train, folders[0], config.data.table.one_speaker_per_file)
             label_files = [folder / name for folder in folders for name in LABEL_FILES]
-            if test:
-                return Corpus.from_split(train, *test, label_files=label_files)
-            return Corpus(train, label_files=label_files)
+            corpus = Corpus.from_split(train, test[0]) if test else Corpus(train)
+            return replace(corpus, label_files=label_files, title=title_of(corpus_dir))
     raise VoxageError(
         f"{corpus_dir} has no wav.scp, and not both train/wav.scp and test/wav.scp. "
         "Give --corpus-dir a data directory, or the folder that holds those two."

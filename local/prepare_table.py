@@ -10,10 +10,12 @@ Example:
     prepare_table.py --config conf/config.yaml --corpus-dir ~/clinic/children.xlsx data
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voxage.data.corpus import Corpus
+from voxage.data.names import title_of
 from voxage.data.preparer import run_preparer
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ def prepare(corpus_dir: Path, config: "CorpusConfig") -> Corpus:
     from voxage.data.table import find_table, read_table_corpus
 
     table = find_table(corpus_dir, config.data.table) if corpus_dir.is_dir() else corpus_dir
-    return read_table_corpus(table, config.data)
+    return replace(read_table_corpus(table, config.data), title=title_of(table))
 
 
 if __name__ == "__main__":

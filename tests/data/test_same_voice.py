@@ -26,6 +26,13 @@ def in_other_form(source, target):
     soundfile.write(target, samples, rate, "PCM_24")
 
 
+def as_tagged_mp3(source, target):
+    first, second = (path.with_suffix(".wav.mp3") for path in (source, target))
+    soundfile.write(first, *soundfile.read(source))
+    head, tail = b"ID3\3\0\0\0\0\1\2" + bytes(130), b"TAG" + bytes(125)
+    second.write_bytes(head + first.read_bytes() + tail)
+
+
 def directory(folder, rows, **more):
     """Rows are (id, speaker, person, audio). Each person has an age of their own."""
     files = {
@@ -65,17 +72,13 @@ def unnamed(folder):
 MAKERS = {
     "copies": copied,
     "copies as 24-bit FLAC": lambda folder: copied(folder, in_other_form, ".flac"),
-    "copies that are not decoded": lambda folder: copied(folder, copy_as_mp3, ".wav", "{}.mp3"),
+    "MP3s with other tags": lambda folder: copied(folder, as_tagged_mp3, ".wav", "{}.mp3"),
+    "copies with another suffix": lambda folder: copied(folder, suffix=".bak"),
     "copies in commands": lambda folder: copied(folder, entry="cat '{}' |"),
     "utt2uniq": perturbed,
     "speed prefixes": lambda folder: perturbed(folder, "sp{0}-x{1}", with_utt2uniq=False),
     "unnamed speakers": unnamed,
 }
-
-
-def copy_as_mp3(first, second):
-    for path in (first, second):
-        shutil.copy(first, f"{path}.mp3")
 
 
 @pytest.fixture(params=MAKERS)

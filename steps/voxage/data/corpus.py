@@ -30,6 +30,8 @@ class Corpus:
         Whether the voices are generated. Every output then says so.
     draw_sets
         Whether to draw `data.set_sizes`, as suits a corpus that is too large to use whole.
+    title
+        What results call the corpus, if the preparer's name does not say which one it is.
     """
 
     utterances: list[Utterance]
@@ -40,6 +42,7 @@ class Corpus:
     settings: Sequence[str] = ()
     synthetic: bool = False
     draw_sets: bool = False
+    title: str = ""
 
     @classmethod
     def from_split(cls, train: list[Utterance], test: list[Utterance], **details: Any) -> Self:

@@ -33,6 +33,7 @@ class CorpusInfo:
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     label_files: dict[str, str | None] = field(default_factory=dict)
+    preparer: str = ""
 
 
 def format_corpus_info(info: CorpusInfo) -> bytes:
@@ -55,6 +56,8 @@ def read_corpus_info(data_root: Path) -> CorpusInfo | None:
     try:
         fields = dict(json.loads(path.read_bytes()))
         if fields.pop("format_version", None) == FORMAT_VERSION:
+            # voxage 0.1 named every corpus after its preparer.
+            fields.setdefault("preparer", fields.get("name"))
             return CorpusInfo(**fields)
         cause = "is from another version of voxage"
     except (ValueError, TypeError):

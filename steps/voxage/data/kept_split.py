@@ -48,7 +48,7 @@ class KeptSplit:
                     f"{path} is damaged. Delete it; the sets show the split."
                 ) from None
         elif info := read_corpus_info(root):
-            name, settings = info.name, info.settings
+            name, settings = info.preparer, info.settings
             lists = {side: read_pairs(root / side / "utt2spk", str, []) for side in SIDES}
             is_test = {speaker: SIDES[side] for side in SIDES for speaker in lists[side].values()}
         else:

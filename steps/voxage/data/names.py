@@ -26,6 +26,11 @@ def distinct_names(places: Iterable[Path | str]) -> list[str]:
     return names
 
 
+def title_of(place: Path) -> str:
+    """Such as clinic/children.csv."""
+    return "/".join(place.absolute().parts[1:][-2:]).encode(errors="replace").decode()
+
+
 def _telling_parts(place: Path) -> list[str]:
     parts = [
         *place.absolute().parent.parts,

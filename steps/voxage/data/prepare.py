@@ -110,17 +110,18 @@ def _write(
             "run.sh --stage 2 and no --corpus, or choose another --work-dir."
         )
     info = CorpusInfo(
-        name,
+        corpus.title or name,
         corpus.synthetic,
         dict(sorted((+corpus.dropped).items())),
         corpus.notes,
         setting_values(config, {*keys, *corpus.settings}),
         file_digests(path.absolute() for path in corpus.label_files),
+        name,
     )
     adopt_earlier_sets(root, sets, info, config)
     replace_sets(root, sets, info, split=split)
     lines = [f"{folder.name}: {describe(each)}" for folder, each in sets.items() if each]
-    heading = f"Prepared {name}{' (synthetic)' if corpus.synthetic else ''}:"
+    heading = f"Prepared {info.name}{' (synthetic)' if corpus.synthetic else ''}:"
     say(listing(heading, [*lines, *_dropped_lines(corpus), *corpus.notes]))
 
 

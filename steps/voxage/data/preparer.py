@@ -60,7 +60,7 @@ def run_preparer(
         if args.ubm:
             write_ubm_set(name, corpus, config, data_root)
         elif args.test:
-            write_test_set(args.test, corpus, config, out)
+            write_test_set(name, corpus, config, out)
         else:
             write_sets(name, corpus, config, out, data_root)
 

@@ -14,17 +14,24 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from voxage.base.fingerprint import file_digest
-
-LOSSLESS_SUFFIXES = (".wav", ".flac", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64", ".rf64")
-PROBE_LENGTH = 2048  # samples or bytes
-BLOCK_SAMPLES = 1 << 18
+LOSSLESS_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"fLaC", b"FORM", b".snd", b"NIST", b"caff")
+# In samples or bytes.
+PROBE_LENGTH = 2048
+BLOCK_LENGTH = 1 << 18
 
 
 class _File(NamedTuple):
     path: str
     size: int
     modified: int
+
+
+class _Layout(NamedTuple):
+    """Where a file's audio lies: in samples or, if it has no `rate`, in bytes."""
+
+    start: int
+    length: int
+    rate: int | None
 
 
 def first_copies(paths: Iterable[str]) -> dict[str, str]:
@@ -54,40 +61,57 @@ def _alike(files: list[_File], describe: Callable[[_File], Hashable]) -> Iterato
 
 
 @cache
-def _length(file: _File) -> tuple[int, int] | int:
-    """Samples and their rate, or bytes for a file that is compared as bytes."""
+def _layout(file: _File) -> _Layout:
     from soundfile import SoundFile
 
-    if file.path.lower().endswith(LOSSLESS_SUFFIXES):
-        with suppress(RuntimeError), SoundFile(os.fsencode(file.path)) as sound:
-            return sound.frames, sound.samplerate
-    return file.size
+    with Path(file.path).open("rb", buffering=0) as raw:
+        head = raw.read(10)
+        if head.startswith(LOSSLESS_MAGIC):
+            with suppress(RuntimeError), SoundFile(os.fsencode(file.path)) as sound:
+                return _Layout(0, sound.frames, sound.samplerate)
+        # An MP3's tags lie before its audio, with their size in 7-bit digits, or after it.
+        has_head = head.startswith(b"ID3") and len(head) == 10
+        start = (
+            10 + sum(digit << 7 * (3 - n) for n, digit in enumerate(head[6:])) if has_head else 0
+        )
+        has_tail = os.pread(raw.fileno(), 3, max(0, file.size - 128)) == b"TAG"
+        return _Layout(start, file.size - start - 128 * has_tail, None)
+
+
+def _length(file: _File) -> Hashable:
+    _, length, rate = _layout(file)
+    return (length, rate) if length > 0 else None
 
 
 @cache
 def _probe(file: _File) -> bytes:
-    from soundfile import SoundFile
-
-    if isinstance(_length(file), int):
-        with Path(file.path).open("rb", buffering=0) as raw:
-            return hashlib.blake2b(os.pread(raw.fileno(), PROBE_LENGTH, file.size // 2)).digest()
-    with SoundFile(os.fsencode(file.path)) as sound:
-        sound.seek(sound.frames // 2)
-        samples = sound.read(PROBE_LENGTH, "float32", always_2d=True)
-    return hashlib.blake2b(samples.max(axis=1).tobytes()).digest()
+    middle = _layout(file).length // 2
+    return hashlib.blake2b(b"".join(_content(file, middle, middle + PROBE_LENGTH))).digest()
 
 
 @cache
-def _digest(file: _File) -> str | None:
+def _digest(file: _File) -> bytes | None:
     """None for digital silence, which is nobody's voice."""
+    digest, has_sound = hashlib.blake2b(), False
+    for block in _content(file, 0, _layout(file).length):
+        digest.update(block)
+        has_sound = has_sound or block.count(0) < len(block)
+    return digest.digest() if has_sound else None
+
+
+def _content(file: _File, first: int, stop: int) -> Iterator[bytes]:
     from soundfile import SoundFile
 
-    if isinstance(_length(file), int):
-        return file_digest(Path(file.path))
-    digest, has_sound = hashlib.blake2b(), False
+    start, length, rate = _layout(file)
+    stop = min(stop, length)
+    if rate is None:
+        with Path(file.path).open("rb", buffering=0) as raw:
+            for place in range(first, stop, BLOCK_LENGTH):
+                yield os.pread(raw.fileno(), min(BLOCK_LENGTH, stop - place), start + place)
+        return
     with SoundFile(os.fsencode(file.path)) as sound:
-        for block in sound.blocks(BLOCK_SAMPLES, dtype="float32", always_2d=True):
+        sound.seek(first)
+        for place in range(first, stop, BLOCK_LENGTH):
+            block = sound.read(min(BLOCK_LENGTH, stop - place), "float32", always_2d=True)
             # The same for a mono file and for its copy on two channels.
-            digest.update(block.max(axis=1).tobytes() + block.min(axis=1).tobytes())
-            has_sound = has_sound or bool(block.any())
-    return digest.hexdigest() if has_sound else None
+            yield block.max(axis=1).tobytes() + block.min(axis=1).tobytes()

@@ -32,7 +32,7 @@ def adopt_earlier_sets(
         return
     digests = set(earlier.label_files.values()) - {None}
     is_same_corpus = (
-        earlier.name == info.name
+        earlier.preparer == info.preparer
         and not changed_setting(earlier, config)
         and digests <= set(info.label_files.values())
     )

@@ -91,10 +91,10 @@ def _parser(program: str, recipe: Recipe, alone: list[Stage]) -> argparse.Argume
         ("ubm-", f"another corpus to train the UBM on, or {NO_CORPUS}"),
     ):
         # Both options fill one list, whose order says which folder goes with which name.
-        shared = repeated | {"dest": f"{role}corpus".replace("-", "_")}
-        add(f"--{role}corpus", **shared, metavar="NAME", help=purpose)
+        dest = f"{role}corpus".replace("-", "_")
+        add(f"--{role}corpus", dest=dest, **repeated, metavar="NAME", help=purpose)
         place = "its folder, or a table's spreadsheet"
-        add(f"--{role}corpus-dir", **shared, type=_path, metavar="PATH", help=place)
+        add(f"--{role}corpus-dir", dest=dest, **repeated, type=_path, metavar="PATH", help=place)
     add("--work-dir", type=_path, metavar="DIR", help="where data/ and exp/ go (default: recipe)")
     return parser
 
