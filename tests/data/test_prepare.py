@@ -128,6 +128,19 @@ def test_added_and_returning_speakers_move_nobody(tmp_path):
     assert speakers(tmp_path)[1] != new_test
 
 
+def test_a_split_follows_its_own_corpus_into_a_pool(tmp_path):
+    ours = people(range(20, 50))
+    others = [replace(u, source=Source(f"/other/{u.id}")) for u in ours]
+    for size in (20, 60):
+        write_sets("x", Corpus(ours[:size]), config(), tmp_path / "data")
+    write_sets("x", Corpus(others), config(), tmp_path / "alone")
+    for name, utterances in (("a", ours), ("b", others)):
+        part = tmp_path / "data/corpora" / name
+        write_sets("x", Corpus(utterances), config(), part, tmp_path / "data")
+    assert speakers(tmp_path / "data/corpora/a") == speakers(tmp_path / "data")
+    assert speakers(part) == speakers(tmp_path / "alone") != speakers(tmp_path / "data")
+
+
 def test_speakers_added_one_at_a_time_reach_the_test_set(tmp_path):
     everyone = people(range(20, 29))
     for size in range(9, 19):

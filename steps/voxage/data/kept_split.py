@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -35,7 +36,26 @@ class KeptSplit:
     is_by_voice: bool = True
 
     @classmethod
-    def of(cls, root: Path, corpus: str, config: "CorpusConfig") -> Self | None:
+    def find(
+        cls,
+        root: Path,
+        data: Path,
+        corpus: str,
+        config: "CorpusConfig",
+        utterances: Sequence[Utterance],
+    ) -> Self:
+        """The split to keep in `root`, which is `data` or, for a pooled corpus, lies below it.
+
+        Pooling moves a corpus between those places, so in the others it is known by its audio.
+        """
+        for place in dict.fromkeys([data, root, *sorted(data.glob("corpora/*"))]):
+            split = cls._read(place, corpus, config)
+            if split and (place == root or any(u.source in split._speakers for u in utterances)):
+                return split
+        return cls(root, corpus, config)
+
+    @classmethod
+    def _read(cls, root: Path, corpus: str, config: "CorpusConfig") -> Self | None:
         """The split in `root`, if it is of this corpus and was drawn with these settings."""
         path = root / SPLIT_FILE
         if path.is_file():
@@ -58,16 +78,22 @@ class KeptSplit:
             return None
         return cls(root, corpus, config, is_test, path.is_file())
 
+    @cached_property
+    def _speakers(self) -> dict[Source, str]:
+        """Who spoke each stretch of audio, as the sets have it."""
+        speakers: dict[Source, str] = {}
+        for side in SIDES if self.is_test else ():
+            with suppress(VoxageError):
+                listed = read_data_dir(self.root / side, need_ages=False)
+                speakers |= {u.source: u.speaker for u in listed if u.speaker in self.is_test}
+        return speakers
+
     def sides(self, utterances: Sequence[Utterance], voices: Mapping[str, str]) -> dict[str, bool]:
         """Whether each voice that has a side is tested. One that was ever trained on is not.
 
         A speaker is known by the audio first, since ids can be changed.
         """
-        earlier: dict[Source, str] = {}
-        for side in SIDES if self.is_test else ():
-            with suppress(VoxageError):
-                listed = read_data_dir(self.root / side, need_ages=False)
-                earlier |= {u.source: u.speaker for u in listed if u.speaker in self.is_test}
+        earlier = self._speakers
         known = {(u.speaker, earlier[u.source]) for u in utterances if u.source in earlier}
         by_id = (voices.keys() & self.is_test.keys()) - {speaker for speaker, _ in known}
         sides = defaultdict(set)

@@ -37,11 +37,10 @@ def write_sets(
 ) -> None:
     """Keep the ages in range, split, and bring `data_root`'s train and test up to date.
 
-    `pool` is where this corpus may have been split before, when it was not yet pooled with others.
+    `pool` is the folder that `data_root` will be pooled into, if it is one corpus of several.
     """
     corpus = _in_age_range(corpus, config)
-    split = KeptSplit.of(data_root, name, config) or (pool and KeptSplit.of(pool, name, config))
-    split = split or KeptSplit(data_root, name, config)
+    split = KeptSplit.find(data_root, pool or data_root, name, config, corpus.utterances)
     (train, test), keys = _split(corpus, config, split)
     if not train or (not test and config.data.test_fraction):
         heading = (
