@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voxage.base.compiled import compiled
-from voxage.base.lanes import broadcast, load, store
+from voxage.base.lanes import Lanes, broadcast, load, store
+
+Complex = tuple[Lanes, Lanes]
 
 
 class FftPlan(NamedTuple):
@@ -35,23 +37,25 @@ def power_spectrum(work: np.ndarray, plan: FftPlan, power: np.ndarray) -> None:
     """Fill `power`, (N / 2, LANES), from the samples in `work`, (N, LANES), overwriting them."""
     _, cosines, sines = plan
     size = len(work)
-    # Radix-2 butterflies. A complex value takes two rows, so `span` counts rows.
+    # Radix-2 butterflies, two rounds of them between loading and storing. A complex value takes
+    # two rows, so `span` counts rows.
     span = 2
-    while span < size:
-        stride = size // (2 * span)
+    while 2 * span < size:
+        stride = size // (4 * span)
         for offset in range(0, span, 2):
-            cosine, sine = broadcast(cosines[offset * stride]), broadcast(sines[offset * stride])
+            first = _turn(plan, 2 * offset * stride)
+            second, third = _turn(plan, offset * stride), _turn(plan, (offset + span) * stride)
             for group in range(stride):
-                a = offset + 2 * span * group
-                b = a + span
-                a_real, a_imag = load(work, a, 0), load(work, a + 1, 0)
-                b_real, b_imag = load(work, b, 0), load(work, b + 1, 0)
-                real, imag = b_real * cosine - b_imag * sine, b_real * sine + b_imag * cosine
-                store(work, a, 0, a_real + real)
-                store(work, a + 1, 0, a_imag + imag)
-                store(work, b, 0, a_real - real)
-                store(work, b + 1, 0, a_imag - imag)
-        span *= 2
+                row = offset + 4 * span * group
+                a, b = _butterfly(_get(work, row), _get(work, row + span), first)
+                c, d = _butterfly(_get(work, row + 2 * span), _get(work, row + 3 * span), first)
+                _put(work, row, 2 * span, _butterfly(a, c, second))
+                _put(work, row + span, 2 * span, _butterfly(b, d, third))
+        span *= 4
+    if span < size:
+        for row in range(0, span, 2):
+            pair = _butterfly(_get(work, row), _get(work, row + span), _turn(plan, row))
+            _put(work, row, span, pair)
 
     # Bins k and N/2 − k hold the spectra of the even and of the odd samples, mixed.
     for k in range(size // 2):
@@ -63,3 +67,27 @@ def power_spectrum(work: np.ndarray, plan: FftPlan, power: np.ndarray) -> None:
         real = a_real + b_real + odd_real * cosine - odd_imag * sine
         imag = a_imag - b_imag + odd_real * sine + odd_imag * cosine
         store(power, k, 0, (real * real + imag * imag) * broadcast(0.25))
+
+
+@compiled
+def _turn(plan: FftPlan, k: int) -> Complex:
+    return broadcast(plan.cosines[k]), broadcast(plan.sines[k])
+
+
+@compiled
+def _get(work: np.ndarray, row: int) -> Complex:
+    return load(work, row, 0), load(work, row + 1, 0)
+
+
+@compiled
+def _butterfly(a: Complex, b: Complex, turn: Complex) -> tuple[Complex, Complex]:
+    real, imag = b[0] * turn[0] - b[1] * turn[1], b[0] * turn[1] + b[1] * turn[0]
+    return (a[0] + real, a[1] + imag), (a[0] - real, a[1] - imag)
+
+
+@compiled
+def _put(work: np.ndarray, row: int, span: int, pair: tuple[Complex, Complex]) -> None:
+    store(work, row, 0, pair[0][0])
+    store(work, row + 1, 0, pair[0][1])
+    store(work, row + span, 0, pair[1][0])
+    store(work, row + span + 1, 0, pair[1][1])

@@ -80,12 +80,10 @@ def _lane_matrix(rows: int) -> np.ndarray:
 @compiled
 def _transpose(samples: np.ndarray, spacing: int, runs: np.ndarray) -> None:
     """Give each lane the samples from `spacing` after those of the lane before it."""
-    last = len(samples) - 1
+    last, scale = len(samples) - 1, np.float32(FULL_SCALE)
     for row in range(len(runs)):
         for lane in range(LANES):
-            runs[row, lane] = samples[np.uintp(min(lane * spacing + row, last))] * np.float32(
-                FULL_SCALE
-            )
+            runs[row, lane] = samples[np.uintp(min(lane * spacing + row, last))] * scale
 
 
 @compiled
