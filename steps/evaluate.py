@@ -12,7 +12,6 @@ Example:
 from pathlib import Path
 
 from voxage.base.command import run_step, step_parser
-from voxage.config import config_of
 
 
 def main() -> None:
@@ -23,6 +22,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="table to write")
     args = parser.parse_args()
 
+    from voxage.config import config_of
     from voxage.stages.results import make_results
 
     seed = config_of(args).seed

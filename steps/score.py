@@ -10,7 +10,6 @@ Example:
 from pathlib import Path
 
 from voxage.base.command import run_step, step_parser
-from voxage.config import config_of
 
 
 def main() -> None:
@@ -28,6 +27,7 @@ def main() -> None:
     parser.add_argument("predictions", type=Path, help="folder to write the predictions to")
     args = parser.parse_args()
 
+    from voxage.config import config_of
     from voxage.stages.scoring import EmbeddedSet, score
 
     test = EmbeddedSet.open(args.test_data, args.test_vectors)

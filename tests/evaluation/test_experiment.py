@@ -74,7 +74,7 @@ def test_predictions_that_do_not_fit_the_data_are_refused(tmp_path):
     manifest = write_experiment(tmp_path, SYSTEMS, TRAIN, TEST, CHILDREN)
     with pytest.raises(VoxageError, match="speakers that the test data lacks, such as 'b0000'"):
         evaluate(manifest, tmp_path, replace(BASELINES, test=TEST[2:]), 0)
-    with pytest.raises(VoxageError, match=r"data\.example"):
+    with pytest.raises(VoxageError, match="not utterances of the test data"):
         evaluate(manifest, tmp_path, replace(BASELINES, unit="utterance"), 0)
     (tmp_path / "other.tsv").unlink()
     with pytest.raises(VoxageError, match=r"other\.tsv is missing"):

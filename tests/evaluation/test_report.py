@@ -206,8 +206,8 @@ def test_conditions_show_error_coverage_and_withheld_ages(tmp_path):
     change = 9 - np.abs(clean.predicted_age - clean.age)[kept].mean()
     median = np.abs(clean.age[kept] - np.median(CHILD_AGES[0])).mean()
     covered = np.mean(((clean.age_low <= clean.age) & (clean.age <= clean.age_high))[kept])
-    row = rf"\| Noise \| 50 \| 7 \| 9.00 \| \+{change:.2f} .*\| {median:.2f} \| {covered:.1%} "
-    assert re.search(row, text)
+    row = rf"\| Noise \| 50 \| 7 \| 86.0% \| 9.00 \| \+{change:.2f} "
+    assert re.search(rf"{row}.*\| {median:.2f} \| {covered:.1%} ", text)
     assert "is clearly worse than the training median on: noise" in text
     assert "For every system, a shortcut was taken." in text
 

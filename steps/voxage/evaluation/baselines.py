@@ -78,7 +78,7 @@ class Baselines:
         if not known.any():
             raise VoxageError(
                 f"The predictions name examples, such as '{examples.id[0]}', that are not "
-                f"{unit}s of the test data. Give data.example the value that made them."
+                f"{unit}s of the test data. Rerun score.py on it."
             )
         examples = examples.take(known)
         predicted = predict_from_words(

@@ -1,6 +1,7 @@
 """Measuring systems on the same resamples of speakers, which pairs their differences."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Comparison:
                 if _are_alike(table, tables[rival]):
                     ours, theirs = measured[id(table)], measured[id(tables[rival])]
                 else:
-                    pair = _on_common_examples(table, tables[rival])
+                    pair = _on_common_examples(table, tables[rival], role)
                     ours, theirs = (self._measure(manifest, each, False) for each in pair)
                 found |= _differences(ours, theirs, role)
             if cell[0] == MEDIAN_BASELINE:  # it varies by fold alone, which would correlate
@@ -70,7 +71,11 @@ def _are_alike(ours: Predictions, theirs: Predictions) -> bool:
     return np.array_equal(ours.keys, theirs.keys) and np.array_equal(ours.answered, theirs.answered)
 
 
-def _on_common_examples(ours: Predictions, theirs: Predictions) -> tuple[Predictions, Predictions]:
+def _on_common_examples(
+    ours: Predictions, theirs: Predictions, role: str
+) -> tuple[Predictions, Predictions]:
+    if COMPARED[role] == ("mae",):  # the rest would be measured for nothing
+        ours, theirs = (replace(t.labels(), predicted_age=t.predicted_age) for t in (ours, theirs))
     _, our_rows, their_rows = np.intersect1d(ours.keys, theirs.keys, return_indices=True)
     both = ours.answered[our_rows] & theirs.answered[their_rows]
     return ours.take(our_rows).answering(both), theirs.take(their_rows).answering(both)

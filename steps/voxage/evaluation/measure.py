@@ -74,6 +74,7 @@ class _Sample:
         self.subsets = {name: rows for name, rows in subsets.items() if rows.any()}
         self.rows = subsets[ALL]
         self._all_subsets = subsets
+        self._thin = {n for n, rows in subsets.items() if not resamples.of(rows).supports_interval}
 
     def where(self, rows: np.ndarray) -> "_Sample":
         return _Sample(self.resamples, {n: each & rows for n, each in self._all_subsets.items()})
@@ -88,10 +89,9 @@ class _Sample:
 
     def estimate(self, values: np.ndarray | float, subset: str = ALL) -> Estimate:
         """A lone value gets no interval, nor does a subset with few speakers."""
-        rows = self._all_subsets[subset]
-        if np.ndim(values) == 0 or not self.resamples.of(rows).supports_interval:
+        if np.ndim(values) == 0 or subset in self._thin:
             values = self.resamples.without_interval(np.ravel(values)[0])
-        return Estimate(np.asarray(values), int(rows.sum()))
+        return Estimate(np.asarray(values), int(np.count_nonzero(self._all_subsets[subset])))
 
     def means(self, terms: dict[str, np.ndarray]) -> Measurements:
         """The metrics that are a mean over examples, which every subset gets."""

@@ -18,13 +18,14 @@ from voxage.data.datadir import check_disjoint
 from voxage.data.examples import originals_of
 from voxage.evaluation.folds import join_folds
 from voxage.evaluation.manifest import MANIFEST_NAME, Manifest
+from voxage.evaluation.results import SELECTED
 from voxage.evaluation.store import check_writable, is_current, write_predictions
 from voxage.jobs.launch import Launch
 from voxage.stages.dataset import Dataset
 from voxage.stages.embedders import train_embedders
 from voxage.stages.imported import ImportedVectors
 from voxage.stages.index import Variant, Variants, inherit
-from voxage.stages.scoring import EmbeddedSet, score
+from voxage.stages.scoring import ANY_CONDITION, EmbeddedSet, score
 from voxage.stages.systems import STEP as SYSTEMS_STEP
 from voxage.stages.systems import Systems
 from voxage.stages.ubm import train_ubms
@@ -96,9 +97,8 @@ class NestedRun:
         """`trained` holds the same systems, trained on everyone, for the report to describe."""
         config = self.variants[BASE_VARIANT].config
         whole = Manifest.read(trained / MANIFEST_NAME) if trained else None
-        if whole:
-            whole.against(config.reference)
-            check_writable(folder, [each.name for each in whole.systems], whole.conditions)
+        systems = whole.against(config.reference).systems if whole else []
+        check_writable(folder, [SELECTED, *(each.name for each in systems)], ANY_CONDITION)
         names = self.source.usable(self.variants, self.dataset)
         folds = {}
         for fold, train, test in self._splits(np.array(names), repeats):

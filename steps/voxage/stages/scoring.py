@@ -33,6 +33,7 @@ from voxage.stages.vectors import STEP as VECTOR_STEP
 from voxage.stages.vectors import StoredVectors, stored_vectors
 
 TIMED_VECTORS = 256
+ANY_CONDITION = (*conditions.CLEAN_CONDITIONS, *CONDITIONS)
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,7 @@ def score(
         say(f"{folder}: up to date")
         return Manifest.read(folder / MANIFEST_NAME)
     before_work(f"{folder} is missing or out of date")
-    possible = {*conditions.CLEAN_CONDITIONS, *CONDITIONS}
-    check_writable(folder, [each.name for each in manifest.systems], possible)
+    check_writable(folder, [each.name for each in manifest.systems], ANY_CONDITION)
 
     infos = []
     tables: Tables = {}

@@ -13,7 +13,6 @@ REGRESSOR_NOTE = (
     "MAE and the figures for groups are those of the papers' own heads, on every example."
 )
 CHANGE_NOTE = (
-    "A change is the paired difference from the system's reference, which the set-up names. "
     "Changes in a percentage are in points. By chance alone, about one interval in twenty "
     "excludes zero."
 )
@@ -32,15 +31,18 @@ def systems(view: View) -> Table:
         ("Regressor's MAE", [view.cell(name, "regressor_mae", interval=False) for name in names]),
         ("Pearson", [view.cell(name, "pearson", interval=False) for name in names]),
         (group_title, _cells(view, _names(view), group_metric) + blanks),
-        ("Its change", _cells(view, names, f"{group_metric}_minus_reference")),
+        (
+            "EER change" if view.by_gender else "Recall change",
+            _cells(view, names, f"{group_metric}_minus_reference"),
+        ),
     ]
     notes = ["MAE is in years."]
     if view.get(view.preferred, "regressor_mae"):
         notes.append(REGRESSOR_NOTE)
     if any(each.cv_mae is not None or each.cv_eer is not None for each in infos):
         notes.append("CV is cross-validation on the training speakers.")
-    if any(each.reference for each in infos):
-        notes.append(CHANGE_NOTE)
+    if view.references:
+        notes.append(f"A change is the paired difference from {view.references}. {CHANGE_NOTE}")
     return _table(view, view.whole_title, names, columns, " ".join(notes))
 
 

@@ -105,6 +105,7 @@ def conditions(view: View, *, brief: bool = False) -> Table:
         ("Condition", [Cell("Clean"), *(Cell(condition_label(each)) for each in degradations)]),
         ("Examples", [Cell(f"{each.examples:,}" if each else "") for each in counted]),
         ("Withheld", cells("withheld")),
+        ("Answered", [] if brief else cells("answered", interval=False)),
         ("MAE, years", cells("mae", interval=True)),
         ("Change", [] if brief else cells("mae_minus_clean")),
         ("Median" if brief else "Median: MAE", cells("mae", MEDIAN_BASELINE, False)),
@@ -112,8 +113,9 @@ def conditions(view: View, *, brief: bool = False) -> Table:
         ("Width" if brief else "Width, years", cells("interval_width", interval=False)),
     ]
     note = (
-        "Withheld counts the voices that the range check gave no age. The other figures are of "
-        "those that got one. Coverage and width are those of the 90% age intervals."
+        "Withheld counts the voices that the range check gave no age. Unusable audio gets none "
+        "either. The errors are of those that got one. Coverage and width are those of the 90% "
+        "age intervals."
     )
     if degradations:
         note += " A change is paired with the same examples when clean."

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from voxage.base.errors import VoxageError, suggestion
-from voxage.evaluation.manifest import Manifest
 from voxage.evaluation.pooling import Pooled
 from voxage.evaluation.predictions import WHOLE
 from voxage.evaluation.report.parts import Cell, Table
@@ -60,13 +59,11 @@ def pooled_table(pooled: Pooled, columns: Sequence[Column], *, intervals: bool =
         return Cell(format_value(column.metric, statistics.stdev(values)).lstrip("+"))
 
     labels = [Cell(view.label(name) if name in BASELINES else name) for name in names]
-    figures = [
-        (column.heading, [cell(name, column) for name in names])
-        for column in columns or _usual_columns(view)
-    ]
+    columns = columns or _usual_columns(view)
+    figures = [(column.heading, [cell(name, column) for name in names]) for column in columns]
     runs = f"means of {pooled.runs} runs" if pooled.runs > 1 else "one run"
     title = f"{view.manifest.corpus_label}, {runs}"
-    return Table.of(title, [("System", labels), *figures], _note(view.manifest, pooled, intervals))
+    return Table.of(title, [("System", labels), *figures], _note(view, pooled, columns, intervals))
 
 
 def _usual_columns(view: View) -> list[Column]:
@@ -82,15 +79,15 @@ def _usual_columns(view: View) -> list[Column]:
     return list(map(Column.parse, typed))
 
 
-def _note(common: Manifest, pooled: Pooled, intervals: bool) -> str:
-    notes = []
+def _note(view: View, pooled: Pooled, columns: Sequence[Column], intervals: bool) -> str:
+    common, notes = view.manifest, []
     if common.trained_on:
         notes.append(f"Trained on {common.trained_on}.")
     if intervals:
         units = "speakers and runs" if pooled.runs > 1 else "speakers"
         notes.append(f"Brackets hold 95% intervals, by bootstrap over {units}.")
-    if references := dict.fromkeys(each.reference for each in common.systems if each.reference):
-        notes.append(f"Changes are paired differences from {', '.join(references)}.")
+    if view.references and any(each.metric.endswith("_minus_reference") for each in columns):
+        notes.append(f"Changes are paired differences from {view.references}.")
     if len(common.systems) < len(pooled.manifest.systems):
         names = [each.name for each in pooled.manifest.systems if each not in common.systems]
         notes.append(f"Not in every run, and so left out: {', '.join(names)}.")

@@ -66,6 +66,14 @@ class View:
         return [name for name in BASELINES if self.get(name, "mae")]
 
     @property
+    def references(self) -> str:
+        """In words, or empty if no system has one."""
+        names = {each.reference for each in self.manifest.systems if each.reference}
+        if len(names) < 2:
+            return "".join(f"'{name}'" for name in names)
+        return f"each system's reference ({', '.join(sorted(names))})"
+
+    @property
     def median(self) -> str:
         """What sentences call the median baseline."""
         is_own = self.manifest.median_of == "test"
