@@ -112,6 +112,9 @@ def test_kaldi_accepts_calls_and_unknown_genders_and_nothing_is_lost(tmp_path):
     write_data_dir(tmp_path / "data", renamed)
     assert kaldi_objections(tmp_path / "data") == []
     assert read_data_dir(tmp_path / "data") == [replace(renamed[0], text="a b"), *renamed[1:]]
+    write_data_dir(tmp_path / "as named", sides)
+    assert kaldi_objections(tmp_path / "as named") == []
+    assert [u.source for u in read_data_dir(tmp_path / "as named")] == [u.source for u in sides]
     assert "old sph2pipe -f wav -p -c 2 /x.sph |" in (tmp_path / "data/wav.scp").read_text()
     assert "b-t3 20-29" in (tmp_path / "data/utt2age").read_text()
 

@@ -39,14 +39,15 @@ def data_dir_files(path: Path, utterances: Sequence[Utterance]) -> dict[Path, by
 
 
 def _audio_tables(utterances: Sequence[Utterance]) -> dict[str, Mapping[str, str]]:
+    utterances = _one_channel_each(utterances)
     _check_ids(utterances)
     sources = {u.recording: u.source for u in utterances}
-    # Where wav.scp cannot pick the channel, a fifth field in segments does.
+    # A command cannot name a path that would break its line, so there a fifth field in segments
+    # picks the channel.
     unpicked = {
-        u.recording
-        for u in utterances
-        if u.source.channel != sources[u.recording].channel
-        or (u.source.channel is not None and not u.source.location.isprintable())
+        name
+        for name, s in sources.items()
+        if s.channel is not None and not s.location.isprintable()
     }
     entries = {
         name: format_wav_entry(replace(source, channel=None) if name in unpicked else source)
@@ -63,10 +64,21 @@ def _audio_tables(utterances: Sequence[Utterance]) -> dict[str, Mapping[str, str
         if end is None:
             end = seconds(u.recording) if start < seconds(u.recording) < math.inf else -1
             open_ends[u.id] = _format_number(end)
-        has_channel = u.recording in unpicked and u.source.channel is not None
-        channel = f" {u.source.channel}" if has_channel else ""
+        channel = f" {u.source.channel}" if u.recording in unpicked else ""
         segments[u.id] = f"{u.recording} {_format_number(start)} {_format_number(end)}{channel}"
     return {"wav.scp": entries, "segments": segments, OPEN_ENDS: open_ends}
+
+
+def _one_channel_each(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """Part any recording of which several channels are used, as Kaldi needs."""
+    channels = {u.recording: u.source.channel for u in utterances}
+    mixed = {u.recording for u in utterances if u.source.channel != channels[u.recording]}
+    return [
+        replace(u, recording=f"{u.recording}-channel{u.source.channel}")
+        if u.recording in mixed and u.source.channel is not None
+        else u
+        for u in utterances
+    ]
 
 
 def _label_tables(utterances: Sequence[Utterance]) -> dict[str, Mapping[str, str]]:
