@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from support.data_dirs import kaldi_objections, write_noise
@@ -87,6 +87,7 @@ utterances = st.builds(
 
 
 @given(st.lists(utterances, min_size=1, max_size=8))
+@example([Utterance("a", "a", "a", Source("/x/\0", start=1), 1, "f")])
 def test_any_names_survive_a_round_trip_and_suit_kaldi(original):
     renamed = with_kaldi_ids(original)
     pairs = {(old.speaker, new.speaker) for old, new in zip(original, renamed, strict=True)}

@@ -97,7 +97,7 @@ def stated_seconds(path: Path) -> float:
                 return sphere.frames / sphere.rate or math.inf
         with SoundFile(path) as sound:
             return sound.frames / sound.samplerate or math.inf
-    except (OSError, SoundFileError, ZeroDivisionError):
+    except (OSError, ValueError, SoundFileError, ZeroDivisionError):
         return math.inf
 
 
