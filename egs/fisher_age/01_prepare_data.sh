@@ -24,4 +24,5 @@ fi
 
 # Refuse now what would otherwise fail after hours, such as an age group with no speakers.
 find_sets
-check_sets.py --config "$config" --ubm-data "$ubm_data" data/train "${test_sets[@]/#/data/}"
+check_sets.py --config "$config" --ubm-data "$ubm_data" --record exp/log/checked_sets \
+  data/train "${test_sets[@]/#/data/}"

@@ -6,7 +6,8 @@ set -euo pipefail
 
 # Data directories that were made by hand have not been through stage 1.
 if [[ ! $preparer ]]; then
-  check_sets.py --config "$config" --ubm-data "$ubm_data" data/train "${test_sets[@]/#/data/}"
+  check_sets.py --config "$config" --ubm-data "$ubm_data" --record exp/log/checked_sets \
+    data/train "${test_sets[@]/#/data/}"
 fi
 
 # Features are stored by their audio, so the sets share a folder and a new split costs nothing.

@@ -113,8 +113,9 @@ def _window_moments(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return two (1, n): the sum of the window at each sample, and its energy about its mean."""
     totals = np.empty((1, len(signal) - WINDOW), np.float32)
     energies = np.empty_like(totals)
-    first = signal[:WINDOW].astype(np.float64)
-    total, squares = first.sum(), (first * first).sum()
+    total = squares = 0.0
+    for sample in signal[:WINDOW]:
+        total, squares = total + sample, squares + np.float64(sample) * sample
     for start in range(totals.shape[1]):
         totals[0, start] = total
         energies[0, start] = max(squares - total * total * (1 / WINDOW), 0)
@@ -129,7 +130,9 @@ def _candidates(correlations: np.ndarray, audible: np.ndarray) -> tuple[np.ndarr
     """Return the lags and heights of each frame's best peaks; column 0 and spare ones hold 0."""
     lags = np.zeros((len(correlations), 1 + CANDIDATES))
     heights = np.zeros_like(lags)
-    for frame in np.flatnonzero(audible):
+    for frame in range(len(audible)):
+        if not audible[frame]:
+            continue
         row, merits = correlations[frame], np.zeros(CANDIDATES)
         for lag in range(SHORTEST_LAG, LONGEST_LAG + 1):
             before, peak, after = row[lag - 1], row[lag], row[lag + 1]
@@ -137,11 +140,21 @@ def _candidates(correlations: np.ndarray, audible: np.ndarray) -> tuple[np.ndarr
                 continue
             offset = 0.5 * (after - before) / ((peak - before) + (peak - after))
             height = min(peak + 0.25 * (after - before) * offset, 1.0)
-            merit, weakest = _merit(lag + offset, height), merits.argmin()
+            merit, weakest = _merit(lag + offset, height), _argmin(merits)
             if merit > merits[weakest]:
                 merits[weakest] = merit
                 lags[frame, 1 + weakest], heights[frame, 1 + weakest] = lag + offset, height
     return lags, heights
+
+
+@compiled
+def _argmin(values: np.ndarray) -> int:
+    """Numba's own would have every process that loads this code import SciPy."""
+    least = 0
+    for index in range(1, len(values)):
+        if values[index] < values[least]:
+            least = index
+    return least
 
 
 @compiled
@@ -167,7 +180,7 @@ def _cheapest_path(lags: np.ndarray, heights: np.ndarray) -> np.ndarray:
             costs[frame, state] = cheapest - _merit(lags[frame, state], heights[frame, state])
 
     path = np.empty(frames, np.int64)
-    path[-1] = costs[-1].argmin()
+    path[-1] = _argmin(costs[-1])
     for frame in range(frames - 1, 0, -1):
         path[frame - 1] = sources[frame, path[frame]]
     return path

@@ -6,6 +6,7 @@ only a written `null` removes a key.
 """
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -20,11 +21,14 @@ REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 WORDS = {"null": None, "~": None, ".inf": float("inf"), "-.inf": float("-inf")}
 WORDS |= dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
+# Every step of a run reads the same file, which takes 20 ms.
+_compose = lru_cache(yaml.compose)
+
 
 def parse_yaml(source: bytes | str, origin: str) -> tuple[Any, dict[KeyPath, int]]:
     """Return the value of a YAML document, and the line on which each of its keys stands."""
     try:
-        root = yaml.compose(source, yaml.BaseLoader)
+        root = _compose(source, yaml.BaseLoader)
     except yaml.reader.ReaderError as error:
         raise VoxageError(f"{origin}: {error.reason}. Save it as plain text in UTF-8.") from None
     except yaml.MarkedYAMLError as error:
