@@ -126,6 +126,22 @@ def test_the_large_scale_solver_is_close_to_the_exact_one(kernel, strategy, solv
     assert np.abs(raw_scores(found, vectors) - raw_scores(exact, vectors)).mean() < 0.05
 
 
+def test_vectors_longer_than_the_landmarks_span_lose_nothing(large):
+    examples, labels = generated(900, 600, signal=1)
+    data = TrainingSet(examples.branches, labels, 2, 0)
+    settings = RegressorSettings(kernel="rbf", gamma=0.25, epsilon=0.05)
+    objectives = {"age": AgeObjective(labels, settings, 0)}
+    new, truth = generated(500, 600, seed=1)
+    exact = tune(data, Reduction(), objectives)[None]
+    large()
+    found = tune(data, Reduction(), objectives)[None]
+    targets = objectives["age"].scale.targets(truth.ages)
+    errors = [
+        np.abs(raw_scores(each, new.branches[0]).T - targets).mean() for each in (exact, found)
+    ]
+    assert errors[1] < 1.02 * errors[0]
+
+
 @pytest.mark.parametrize("name", ["pca", "spca", "wppca", "anchors", "kernel_wppca", "nap"])
 def test_reducers_and_fusion_need_no_gram_matrix_of_all_the_examples(name, large, monkeypatch):
     large()

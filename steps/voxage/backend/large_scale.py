@@ -34,11 +34,13 @@ def primal_scorers(
         weights, intercepts = _solve(group, joined, rows, nystrom.features)
         columns += list(group)
         kernels += [kernel] * len(group)
-        solutions.append((nystrom.coefficients(weights), intercepts))
+        solutions.append((*nystrom.machines(weights), intercepts))
     if solutions:
-        coefficients, intercepts = map(np.hstack, zip(*solutions, strict=True))
+        coefficients, weights, intercepts = map(np.hstack, zip(*solutions, strict=True))
         norms = squared_norms(landmarks)
-        scorers.append(KernelScorer(columns, kernels, landmarks, norms, coefficients, intercepts))
+        scorers.append(
+            KernelScorer(columns, kernels, landmarks, norms, coefficients, intercepts, weights)
+        )
     return scorers
 
 

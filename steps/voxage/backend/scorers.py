@@ -30,7 +30,10 @@ class LinearScorer:
 @stored("kernel_scorer", format_1="KernelScorer")
 @dataclass(frozen=True)
 class KernelScorer:
-    """Dobry et al.'s equation 10, with one set of support vectors and inner products for all."""
+    """Dobry et al.'s equation 10, with one set of support vectors and inner products for all.
+
+    `weights` (d, columns) add a linear term, which only the large-scale solver has.
+    """
 
     columns: list[int]
     kernels: list[Kernel]
@@ -38,6 +41,7 @@ class KernelScorer:
     support_norms: np.ndarray
     coefficients: np.ndarray
     intercepts: np.ndarray
+    weights: np.ndarray | None = None
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         products = vectors @ self.support.T
@@ -47,6 +51,8 @@ class KernelScorer:
             chosen = [used == kernel for used in self.kernels]
             matrix = kernel.matrix(products, norms, self.support_norms)
             scores[:, chosen] = matrix @ self.coefficients[:, chosen]
+        if self.weights is not None:
+            scores += vectors @ self.weights
         return scores + self.intercepts
 
 

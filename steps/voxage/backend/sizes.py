@@ -19,10 +19,8 @@ MOST_EXAMPLES = 5_000_000
 def job_bytes(examples: int, dimension: int) -> int:
     """A generous guess at the memory that one job takes to train on these."""
     # The vectors, and their features or a centred copy. Larger matrices lie on disk.
-    rows = sum(
-        min(4 * examples * width, MOST_BYTES_IN_MEMORY)
-        for width in (dimension, max(dimension, LANDMARKS))
-    )
+    widths = dimension, dimension + LANDMARKS
+    rows = sum(min(4 * examples * width, MOST_BYTES_IN_MEMORY) for width in widths)
     return 2**28 + rows + 36 * min(examples, MOST_EXACT) ** 2
 
 
