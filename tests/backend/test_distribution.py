@@ -21,7 +21,7 @@ from voxage.model.range_check import RangeCheck
 
 
 def clean_evidence(count):
-    return Evidence(*np.zeros((6, count)))
+    return Evidence(*np.zeros((5, count)))
 
 
 def labels_of(ages, ranges=None):

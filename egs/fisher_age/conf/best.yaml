@@ -3,6 +3,7 @@
 #   ./run.sh --config conf/best.yaml
 reducers: [none]
 select_by: mae
+augmentation: {max_examples: 600, max_hours: 6}  # `best` learns from the copies, so it gets more
 
 variants:
   best:

@@ -6,16 +6,18 @@ age, a bin's logit is
     shape(t) + a t - b t^2 / 2
 
 where `shape` is piecewise linear and follows the training ages, and a and b are linear in the
-score and the evidence. That is Bayes' rule for a score with Gaussian error, whose bias and
-variance depend on the evidence.
+score and the noise. That is Bayes' rule for a score with Gaussian error, whose bias and variance
+depend on the noise. The result is then widened about its median, for the amount of speech and
+until its intervals cover enough of the training speakers.
 """
 
-from dataclasses import dataclass
+from bisect import bisect_left
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from voxage.backend.distribution import AgeDistribution
+from voxage.backend.distribution import COVERAGE, AgeDistribution
 from voxage.backend.evidence import Evidence
 from voxage.backend.heads import AGE_OFFSET, AgeScale
 from voxage.backend.labels import Labels
@@ -24,13 +26,17 @@ from voxage.base.records import stored
 BINS, KNOTS = 64, 6
 MOST_EXAMPLES = 3000
 # Precisions of the Gaussian priors on the weights, beside a likelihood with one term per speaker.
-SHAPE_PENALTY, EVIDENCE_PENALTY, SKEW_PENALTY = 2.0, 60.0, 3.0
+SHAPE_PENALTY, SNR_PENALTY, SKEW_PENALTY = 2.0, 30.0, 3.0
 # The main weights take about this many speakers to learn. Few more than that leave them doubtful.
 SPEAKERS_TO_LEARN = 6
-# Real noise and rooms differ from the generated ones, so the logits of degraded audio shrink.
-DOUBT_IF_DEGRADED = 0.15
+# The sharpnesses that are tried, for the 90% interval to cover what it should.
+SHARPNESSES = np.geomspace(1.15, 0.3, 48)
+# How much a standard deviation more speech may add to the logarithm of the sharpness.
+SPEECH_GAINS, SPEECH_PENALTY = np.linspace(0, 0.5, 6), 50.0
 # Beyond this distance, in standard deviations, the logits fall off in proportion to it.
-FAMILIAR_DISTANCE = 2.0
+FAMILIAR_DISTANCE = 2.5
+# Audio is clean or degraded, and not something between, beyond these probabilities.
+CLEARLY = (0.4, 0.9)
 NEWTON_STEPS, HALVINGS, TOLERANCE = 50, 20, 1e-7
 
 
@@ -75,7 +81,8 @@ class Calibration:
     """`weights` (inputs, bins) maps `_inputs` to logits.
 
     Scores are clipped to `score_range` and then standardised by `score_mean` and `score_scale`.
-    `trust` is the factor on the logits that allows for having had few speakers.
+    `sharpness` (2,) is that of clean and of degraded audio, and more speech raises it by
+    `speech_gain`.
     """
 
     edges: np.ndarray
@@ -85,7 +92,8 @@ class Calibration:
     score_range: np.ndarray
     score_mean: float
     score_scale: float
-    trust: float
+    sharpness: np.ndarray
+    speech_gain: float
 
     @classmethod
     def fit(
@@ -95,7 +103,7 @@ class Calibration:
         labels: Labels,
         bins: AgeBins,
         logarithmic: bool = False,
-    ) -> Self:
+    ) -> "Calibration":
         """Fit to out-of-fold `scores` (n,), which rise with age, or with its logarithm."""
         if len(labels) > MOST_EXAMPLES:
             rows = np.linspace(0, len(labels) - 1, MOST_EXAMPLES).astype(int)
@@ -108,7 +116,7 @@ class Calibration:
         scale = float(covariance[0, 0] ** -0.5) if covariance[0, 1] > 0 else 0.0
         unexplained = max(1 - (covariance[0, 1] * scale) ** 2 / covariance[1, 1], 0.01)
 
-        edges = bins.edges
+        edges, shares, counts = bins.edges, bins.shares(labels), _speaker_weights(labels)
         centres = (edges[:-1] + edges[1:]).clip(0) / 2
         log_widths = np.log(np.diff(edges) / (centres + AGE_OFFSET))
         basis = _basis(AgeScale.fit(labels.ages[clean], logarithmic).targets(centres))
@@ -116,11 +124,11 @@ class Calibration:
             _inputs((scores - mean) * scale, evidence),
             basis,
             log_widths,
-            bins.shares(labels),
-            _speaker_weights(labels),
+            shares,
+            counts,
             _penalties(speakers, unexplained),
         )
-        return cls(
+        fitted: Calibration = cls(
             edges.clip(bins.youngest, bins.oldest),
             bins.whole_years,
             log_widths,
@@ -128,24 +136,77 @@ class Calibration:
             np.array([scores.min(), scores.max()]),
             mean,
             scale,
-            trust=speakers / (speakers + SPEAKERS_TO_LEARN),
+            sharpness=np.ones(2),
+            speech_gain=0.0,
         )
+
+        def cost(calibration: "Calibration") -> float:
+            found = calibration.distribution(scores, evidence).probabilities
+            likelihood = counts @ np.log((found * shares).sum(axis=1) + 1e-12)
+            return float(SPEECH_PENALTY * calibration.speech_gain**2 / 2 - likelihood)
+
+        fitted = min(
+            (replace(fitted, speech_gain=gain) for gain in SPEECH_GAINS.tolist()), key=cost
+        )
+        # Real noise and rooms differ from the generated ones, so the copies are covered with a
+        # standard error to spare.
+        standard_error = (COVERAGE * (1 - COVERAGE) / speakers) ** 0.5
+        for rows, spare in ((clean, 0.0), (~clean, standard_error)):
+            if rows.any():
+                fitted = fitted._covering(scores[rows], evidence[rows], labels[rows], bins, spare)
+        return fitted
 
     def distribution(self, scores: np.ndarray, evidence: Evidence) -> AgeDistribution:
         standard = (scores.clip(*self.score_range) - self.score_mean) * self.score_scale
         # The copies have shown what degradation does, so only an unexplained distance counts.
         distance = np.maximum(evidence.distance * (1 - evidence.degraded) / FAMILIAR_DISTANCE, 1)
-        trust = self.trust * (1 - DOUBT_IF_DEGRADED * evidence.degraded) / distance
-        logits = trust[:, None] * (_inputs(standard, evidence) @ self.weights) + self.log_widths
-        return AgeDistribution(self.edges, _normalised(logits)[1], self.whole_years)
+        logits = _inputs(standard, evidence) @ self.weights / distance[:, None] + self.log_widths
+        sharpness = np.interp(evidence.degraded, CLEARLY, self.sharpness)
+        sharpness *= np.exp(self.speech_gain * evidence.log_seconds)
+        found = AgeDistribution(self.edges, _normalised(logits)[1], self.whole_years)
+        return found.sharpened(sharpness)
+
+    def _covering(
+        self, scores: np.ndarray, evidence: Evidence, labels: Labels, bins: AgeBins, spare: float
+    ) -> "Calibration":
+        """A copy that is as sharp as it can be while its intervals cover enough of these examples.
+
+        They are all clean or all degraded. The allowance for few speakers is the conformal one.
+        """
+        speakers, counts, shares = (
+            labels.speaker_count,
+            _speaker_weights(labels),
+            bins.shares(labels),
+        )
+        wanted = min(COVERAGE * (speakers + 1) / speakers + spare, 1)
+
+        def sharpened(factor: float) -> "Calibration":
+            factor *= speakers / (speakers + SPEAKERS_TO_LEARN)
+            clean = self.sharpness[0] if labels.degraded.any() else factor
+            return replace(self, sharpness=np.array([clean, factor]))
+
+        def covers(factor: float) -> bool:
+            found = sharpened(factor).distribution(scores, evidence)
+            _, low, high = found.summary().T
+            covered = ((low <= labels.ages) & (labels.ages <= high)).astype(float)
+            # The age behind a range is taken to follow the distribution within that range.
+            ranged = ~labels.exact
+            within = found.probabilities[ranged] * shares[ranged] + 1e-300
+            inside = (low[ranged, None] <= self.edges[1:]) & (self.edges[1:] <= high[ranged, None])
+            covered[ranged] = (within * inside).sum(axis=1) / within.sum(axis=1)
+            return bool(np.average(covered, weights=counts) >= wanted - 1e-9)
+
+        return sharpened(SHARPNESSES[bisect_left(SHARPNESSES[:-1], True, key=covers)])
 
 
 def _inputs(scores: np.ndarray, evidence: Evidence) -> np.ndarray:
-    """(n, 13): a constant, six measures of the conditions, and each of those times the score."""
-    degraded, seconds = evidence.degraded, evidence.log_seconds
-    how_badly = [degraded * each for each in (evidence.snr, evidence.log_likelihood, seconds)]
-    conditions = np.column_stack([1 - degraded, degraded, *how_badly, seconds])
-    return np.column_stack([np.ones(len(scores)), conditions, conditions * scores[:, None]])
+    """(n, 7): a constant, three measures of the noise, and each of those times the score.
+
+    The amount of speech is left out. It may follow age in one corpus, but must not move an age.
+    """
+    degraded = evidence.degraded
+    noise = np.column_stack([1 - degraded, degraded, degraded * evidence.snr])
+    return np.column_stack([np.ones(len(scores)), noise, noise * scores[:, None]])
 
 
 def _basis(ages: np.ndarray) -> np.ndarray:
@@ -161,11 +222,11 @@ def _penalties(speakers: int, unexplained: float) -> np.ndarray:
     The weights grow as the share of the ages' variance that the score leaves unexplained falls.
     """
     main = (SPEAKERS_TO_LEARN / speakers) ** 2
-    conditions = [main, main, *[EVIDENCE_PENALTY * unexplained**2] * 4]
-    penalties = np.full((1 + 2 * len(conditions), 2 + KNOTS), np.inf)
+    noise = [main, main, SNR_PENALTY * unexplained**2]
+    penalties = np.full((1 + 2 * len(noise), 2 + KNOTS), np.inf)
     penalties[0, 2:] = SHAPE_PENALTY
-    penalties[1:, 0], penalties[1:7, 1] = conditions * 2, conditions
-    penalties[7:9, 1] = SKEW_PENALTY * unexplained**2
+    penalties[1:, 0], penalties[1:4, 1] = noise * 2, noise
+    penalties[4:6, 1] = SKEW_PENALTY * unexplained**2
     return penalties
 
 

@@ -32,6 +32,13 @@ class AgeDistribution:
         shares = (np.asarray(ages)[..., None] - self.edges[:-1]) / widths
         return np.clip(self.probabilities @ np.clip(shares, 0, 1).T, 0, 1)
 
+    def sharpened(self, factors: np.ndarray) -> "AgeDistribution":
+        """Multiply the log odds of being below each age by `factors` (...). The median stays."""
+        below = self.probabilities.cumsum(axis=-1)[..., :-1] ** factors[..., None]
+        above = self.probabilities[..., ::-1].cumsum(axis=-1)[..., -2::-1] ** factors[..., None]
+        probabilities = np.diff(below / (below + above), axis=-1, prepend=0, append=1).clip(0)
+        return AgeDistribution(self.edges, probabilities, self.whole_years)
+
     def under(self, age: float) -> np.ndarray:
         """The probability (...) that the speaker's label would be less than `age`."""
         return self.below(AgeGroups([age], self.whole_years).boundaries[0])

@@ -22,15 +22,14 @@ DETECTOR, SNR, LOG_LIKELIHOOD, LOG_SECONDS, LOG_LENGTH = range(5)
 class Evidence:
     """What is known of n examples' audio. A measure that is missing is 0.
 
-    `degraded` (n,) is the probability of noise, echo or a poor channel. `snr`, `log_likelihood`
-    and `log_seconds` are standardised. `misfit` is how much worse the UBM fits the audio than
+    `degraded` (n,) is the probability of noise, echo or a poor channel. `snr` and
+    `log_seconds` are standardised. `misfit` is how much worse the UBM fits the audio than
     the clean training audio, and `distance` is how far from that it is in any way. Both are in
     standard deviations.
     """
 
     degraded: np.ndarray
     snr: np.ndarray
-    log_likelihood: np.ndarray
     log_seconds: np.ndarray
     misfit: np.ndarray
     distance: np.ndarray
@@ -113,10 +112,8 @@ class EvidenceMeter:
         mean, deviation = self.clean_audio
         off = np.nan_to_num((measures - mean) / deviation)
         distance = np.maximum(np.abs(off[:, LOG_LIKELIHOOD]), off[:, LOG_LENGTH])
-        snr, log_likelihood, log_seconds = standard[:, [SNR, LOG_LIKELIHOOD, LOG_SECONDS]].T
-        return Evidence(
-            degraded, snr, log_likelihood, log_seconds, -off[:, LOG_LIKELIHOOD], distance
-        )
+        snr, log_seconds = standard[:, [SNR, LOG_SECONDS]].T
+        return Evidence(degraded, snr, log_seconds, -off[:, LOG_LIKELIHOOD], distance)
 
 
 def _detector_rows(labels: Labels, seed: int) -> np.ndarray:

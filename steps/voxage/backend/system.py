@@ -129,7 +129,4 @@ class System:
         if self._calibration and count:
             edges, whole_years = self._calibration.edges, self._calibration.whole_years
             distribution = AgeDistribution(edges, found.pop("bins"), whole_years)
-        if "classifier_probabilities" in found:
-            found["probabilities"] = found["classifier_probabilities"]
-            found["groups"] = found["probabilities"].argmax(axis=1)
         return Estimates(used, unusual, distribution=distribution, **found)
