@@ -33,7 +33,7 @@ def main() -> None:
     for pair in combinations(sets, 2):
         try:
             if {path.name for path in pair} != {"train", "ubm"}:
-                check_disjoint({str(path): sets[path] for path in pair})
+                check_disjoint({str(path): sets[path] for path in pair}, listen=True)
         except VoxageError as error:
             problems.append(str(error))
     if problems:

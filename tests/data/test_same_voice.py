@@ -2,8 +2,10 @@
 
 import shutil
 
+import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from support.data_dirs import write_lines, write_noise
 from voxage.base.errors import VoxageError
@@ -11,10 +13,12 @@ from voxage.base.ownership import LEDGER
 from voxage.config import load_config
 from voxage.data.corpus import Corpus
 from voxage.data.datadir import check_disjoint, read_data_dir, write_data_dir
+from voxage.data.disjoint import heard_speakers
 from voxage.data.ids import with_kaldi_ids
 from voxage.data.prepare import write_sets
 from voxage.data.same_voice import voices_of
 from voxage.data.utterance import Source, Utterance
+from voxage.data.voices import make_voice, speak
 from voxage.stages.dataset import Dataset
 
 CONFIG = load_config([], [])
@@ -115,6 +119,48 @@ def test_silence_and_a_likeness_in_part_link_nobody(tmp_path):
         Utterance("u", name, name, Source(f"{tmp_path}/{name}.wav")) for name in "abcdefg"
     ]
     assert len(set(voices_of(utterances).values())) == 7
+
+
+def altered(folder, suffix, rate, gain):
+    """Each person under two ids, of which the second has a delayed copy in another form."""
+    rows = []
+    for n in PEOPLE:
+        rng = np.random.default_rng(n)
+        samples = speak(make_voice(8, "f", 16000, rng), 2, rng) / 32768
+        soundfile.write(folder / f"{n}.wav", samples, 16000)
+        copy = np.pad(gain * soxr.resample(samples, 16000, rate), (rate // 20, 0))
+        soundfile.write(folder / f"copy{n}{suffix}", copy, rate)
+        rows += [(f"u{n}", f"a{n}", n, folder / f"{n}.wav")]
+        rows += [(f"v{n}", f"b{11 - n}", n, folder / f"copy{n}{suffix}")]
+    return read_data_dir(directory(folder, rows))
+
+
+@pytest.mark.parametrize("form", [(".wav", 8000, 0.3), (".mp3", 44100, 1), (".ogg", 16000, 1.5)])
+def test_altered_copies_stay_with_their_originals(form, tmp_path):
+    utterances = altered(tmp_path, *form)
+    write_sets("x", Corpus(utterances), CONFIG, tmp_path / "data")
+    train, test = (Dataset(tmp_path / "data" / name, CONFIG.data) for name in ("train", "test"))
+    assert [len({u.age for u in each.utterances}) for each in (train, test)] == [8, 4]
+    assert len(set(train.voices.values())) == 8
+    assert set(train.examples) == set(train.voices)
+
+    originals, copies = ([u for u in utterances if u.id[0] == kind] for kind in "uv")
+    assert heard_speakers(copies, originals[:1]) == {"b11"}
+    with pytest.raises(VoxageError, match="hold the same recording"):
+        check_disjoint({"train": originals, "test": copies}, listen=True)
+
+
+def test_a_prompt_or_a_hum_in_common_links_nobody(tmp_path):
+    rng = np.random.default_rng(0)
+    voice, times = make_voice(8, "f", 8000, rng), np.arange(48000) / 8000
+    prompt = speak(voice, 3, rng)[:24000] / 32768
+    hum = sum(0.01 * np.sin(2 * np.pi * hertz * times) for hertz in range(50, 2000, 50))
+    for n in range(3):
+        own = speak(voice, 6, rng)[:48000] / 32768
+        soundfile.write(tmp_path / f"prompt{n}.wav", np.append(prompt, own[24000:]), 8000)
+        soundfile.write(tmp_path / f"hum{n}.wav", hum + own / 10, 8000)
+    utterances = [Utterance(p.stem, p.stem, "", Source(str(p))) for p in tmp_path.iterdir()]
+    assert len(set(voices_of(utterances, listen=True).values())) == 6
 
 
 def test_a_split_from_0_1_that_leaks_is_drawn_again(tmp_path):

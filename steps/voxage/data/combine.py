@@ -12,6 +12,7 @@ from voxage.data.datadir import LABEL_FILES, read_data_dir
 from voxage.data.edits import MADE_FROM, is_made_from, write_files
 from voxage.data.ids import in_corpus, with_kaldi_ids
 from voxage.data.names import distinct_names
+from voxage.data.near_copies import with_copies_traced
 from voxage.data.prepared import replace_sets
 from voxage.data.same_voice import voices_of
 from voxage.data.summary import describe
@@ -41,7 +42,7 @@ def combine(inputs: Sequence[Path], out: Path, names: Sequence[str] = ()) -> Non
     if are_splits:
         _combine_splits(corpora, out, made_from.encode())
         return
-    utterances = _pooled(corpora)
+    utterances = with_copies_traced(_pooled(corpora))
     info = format_corpus_info(_pooled_info(corpora))
     records = {out / INFO_FILE: info, out / MADE_FROM: made_from.encode()}
     write_files(data_dir_files(out, utterances) | records, "combined data")
@@ -52,6 +53,8 @@ def _combine_splits(corpora: Mapping[Path, str], out: Path, made_from: bytes) ->
     train = {root / "train": name for root, name in corpora.items()}
     test = {root / "test": n for root, n in corpora.items() if (root / "test/wav.scp").is_file()}
     trained, tested = _pooled(train), _pooled(test)
+    traced = with_copies_traced(trained + tested)
+    trained, tested = traced[: len(trained)], traced[len(trained) :]
     info = _pooled_info(train)
     # Each corpus was split alone, so a voice that is in two of them may be on both sides.
     voices = voices_of(trained + tested) if tested else {}

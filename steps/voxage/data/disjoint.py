@@ -15,7 +15,7 @@ SHOWN = 20
 def heard_speakers(utterances: Sequence[Utterance], training: Sequence[Utterance]) -> set[str]:
     """The speakers whose voice is in the training set of another corpus, which has other ids."""
     training = in_corpus(training, "training")
-    voices = voices_of([*training, *utterances])
+    voices = voices_of([*training, *utterances], listen=True)
     heard = {voices[u.speaker] for u in training}
     return {u.speaker for u in utterances if voices[u.speaker] in heard}
 
@@ -34,7 +34,7 @@ def check_speakers_named(utterances: Sequence[Utterance], path: Path, is_confirm
         )
 
 
-def check_disjoint(sets: Mapping[str, Sequence[Utterance]]) -> None:
+def check_disjoint(sets: Mapping[str, Sequence[Utterance]], *, listen: bool = False) -> None:
     """Raise VoxageError if a speaker, under any id, is in two of the named sets."""
     problems = []
     filled = {name: utterances for name, utterances in sets.items() if utterances}
@@ -44,7 +44,7 @@ def check_disjoint(sets: Mapping[str, Sequence[Utterance]]) -> None:
         problems += [f"speaker {speaker} is {both}" for speaker in sorted(ours & theirs)]
         reasons = {
             (one, other): why
-            for one, other, why in links([*utterances, *others])
+            for one, other, why in links([*utterances, *others], listen=listen)
             if (one in ours) != (other in ours)
         }
         problems += [

@@ -76,12 +76,14 @@ def _visits(utterances: Iterable[Utterance]) -> dict[tuple[str, float | None], s
     return names
 
 
-def _copy_marks(utterances: Iterable[Utterance]) -> dict[str, str]:
+def _copy_marks(utterances: Sequence[Utterance]) -> dict[str, str]:
     """Mark each copy by what its id adds to its original's, such as ~reverb, or else by number."""
     marks = {}
     numbers: Counter[str] = Counter()
+    speakers = {u.id: u.speaker for u in utterances}
     for u in utterances:
-        if u.original is None:
+        # Another speaker id already keeps a copy from its original.
+        if u.original is None or speakers.get(u.original, u.speaker) != u.speaker:
             continue
         if u.original in u.id:
             marks[u.id] = "~" + u.id.replace(u.original, "", 1).strip("-_")

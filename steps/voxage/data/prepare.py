@@ -18,6 +18,7 @@ from voxage.data.examples import group_examples
 from voxage.data.groups import AgeGroups
 from voxage.data.ids import in_corpus, with_kaldi_ids
 from voxage.data.kept_split import KeptSplit
+from voxage.data.near_copies import with_copies_traced
 from voxage.data.prepared import replace_sets
 from voxage.data.same_voice import voices_of
 from voxage.data.split import balanced_sample, cell_of, choose_test_speakers, draw_sets
@@ -40,6 +41,8 @@ def write_sets(
     `pool` is the folder that `data_root` will be pooled into, if it is one corpus of several.
     """
     corpus = _in_age_range(corpus, config)
+    if not corpus.synthetic:
+        corpus.utterances = with_copies_traced(corpus.utterances)
     split = KeptSplit.find(data_root, pool or data_root, name, config, corpus.utterances)
     (train, test), keys = _split(corpus, config, split)
     if not train or (not test and config.data.test_fraction):
@@ -74,7 +77,7 @@ def write_ubm_set(name: str, corpus: Corpus, config: "CorpusConfig", data_root: 
     lists = [*data_root.glob("test/wav.scp"), *data_root.glob("test_*/wav.scp")]
     test = [utterance for path in lists for utterance in read_data_dir(path.parent)]
     corpus = _validated(corpus)
-    voices = voices_of(test + corpus.utterances)
+    voices = voices_of(test + corpus.utterances, listen=True)
     barred = {voices[u.speaker] for u in test}
     _keep(corpus, lambda u: voices[u.speaker] not in barred, "utterances of test speakers")
     hours = config.data.ubm_hours

@@ -4,9 +4,9 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 from voxage.audio.source import Source, split_offset
+from voxage.data.near_copies import near_copies
 from voxage.data.same_audio import first_copies
 from voxage.data.utterance import Utterance
 
@@ -19,7 +19,7 @@ _DIGEST = re.compile(r"[0-9a-f]{64,}$")
 _WORD = re.compile(r"'[^']*'|\"[^\"]*\"|[^\s'\"]+")
 
 
-def voices_of(utterances: Sequence[Utterance]) -> dict[str, str]:
+def voices_of(utterances: Sequence[Utterance], *, listen: bool = False) -> dict[str, str]:
     """Map each speaker to the first of the speakers who have the same voice."""
     parents = {utterance.speaker: utterance.speaker for utterance in utterances}
 
@@ -29,15 +29,22 @@ def voices_of(utterances: Sequence[Utterance]) -> dict[str, str]:
             speaker = parents[speaker]
         return speaker
 
-    for one, other, _ in links(utterances):
+    for one, other, _ in links(utterances, listen=listen):
         first, second = sorted([voice(one), voice(other)])
         parents[second] = first
     return {speaker: voice(speaker) for speaker in parents}
 
 
-def links(utterances: Sequence[Utterance]) -> Iterator[Link]:
-    found = chain(_by_origin(utterances), _by_name(utterances), _by_audio(utterances))
-    return (link for link in found if link[0] != link[1])
+def links(utterances: Sequence[Utterance], *, listen: bool = False) -> Iterator[Link]:
+    """`listen` takes a second more, and finds altered copies that no preparer has traced."""
+    kinds = [_by_origin, _by_name, *[_by_sound] * listen, _by_audio]
+    return (link for kind in kinds for link in kind(utterances) if link[0] != link[1])
+
+
+def _by_sound(utterances: Sequence[Utterance]) -> Iterator[Link]:
+    for first, copy in near_copies(utterances):
+        files = f"{first.source.location} and {copy.source.location}"
+        yield first.speaker, copy.speaker, f"{files} hold the same recording"
 
 
 def _by_origin(utterances: Sequence[Utterance]) -> Iterator[Link]:
@@ -45,7 +52,7 @@ def _by_origin(utterances: Sequence[Utterance]) -> Iterator[Link]:
     for u in utterances if owners else ():
         for name in (u.id, u.original):
             if name in owners:
-                yield owners[name], u.speaker, f"utt2uniq traces both to {name}"
+                yield owners[name], u.speaker, f"both have a version of the utterance {name}"
 
 
 def _by_name(utterances: Sequence[Utterance]) -> Iterator[Link]:

@@ -11,6 +11,7 @@ from voxage.backend.sizes import MOST_EXACT, MOST_EXAMPLES, MOST_WITHOUT_A_DUAL
 from voxage.base.console import say
 from voxage.base.errors import VoxageError, listing
 from voxage.config import Config
+from voxage.data.corpus_info import info_of
 from voxage.data.datadir import check_disjoint
 from voxage.data.utterance import GENDERS
 from voxage.plugins.registry import build_plugin, load_plugin
@@ -68,7 +69,10 @@ def check_sets(config: Config, train: Dataset, ubm: Dataset, tests: Sequence[Dat
     for test in tests:
         test.labels(list(test.examples))
         for fitted in dict.fromkeys([train, ubm]):
-            check_disjoint({str(fitted.path): fitted.utterances, str(test.path): test.utterances})
+            # A preparer has already listened to the two sides of its own split.
+            is_split = fitted is train and test.path.name == "test" and info_of(train.path)
+            sets = {str(each.path): each.utterances for each in (fitted, test)}
+            check_disjoint(sets, listen=not is_split)
     labels = train.labels(list(train.examples))
     for variant in config.all_variants().values():
         check_labels(pooled_if_needed(variant, labels), labels)
