@@ -35,6 +35,9 @@ SHARPNESSES = np.geomspace(1.15, 0.3, 48)
 SPEECH_GAINS, SPEECH_PENALTY = np.linspace(0, 0.5, 6), 50.0
 # Beyond this distance, in standard deviations, the logits fall off in proportion to it.
 FAMILIAR_DISTANCE = 2.5
+# A score that leaves most of the ages' variance unexplained gives an interval that rests on the
+# training ages, which other people need not share. It widens at the first sign of other audio.
+UNEXPLAINED_SHARES, CAUTIONS = (0.68, 0.9), (0.0, 0.17)
 # Audio is clean or degraded, and not something between, beyond these probabilities.
 CLEARLY = (0.4, 0.9)
 NEWTON_STEPS, HALVINGS, TOLERANCE = 50, 20, 1e-7
@@ -82,7 +85,7 @@ class Calibration:
 
     Scores are clipped to `score_range` and then standardised by `score_mean` and `score_scale`.
     `sharpness` (2,) is that of clean and of degraded audio, and more speech raises it by
-    `speech_gain`.
+    `speech_gain`. Less speech than in training, and a worse fit to the UBM, lower it by `caution`.
     """
 
     edges: np.ndarray
@@ -94,6 +97,7 @@ class Calibration:
     score_scale: float
     sharpness: np.ndarray
     speech_gain: float
+    caution: float
 
     @classmethod
     def fit(
@@ -138,6 +142,7 @@ class Calibration:
             scale,
             sharpness=np.ones(2),
             speech_gain=0.0,
+            caution=0.0,
         )
 
         def cost(calibration: "Calibration") -> float:
@@ -154,7 +159,7 @@ class Calibration:
         for rows, spare in ((clean, 0.0), (~clean, standard_error)):
             if rows.any():
                 fitted = fitted._covering(scores[rows], evidence[rows], labels[rows], bins, spare)
-        return fitted
+        return replace(fitted, caution=float(np.interp(unexplained, UNEXPLAINED_SHARES, CAUTIONS)))
 
     def distribution(self, scores: np.ndarray, evidence: Evidence) -> AgeDistribution:
         standard = (scores.clip(*self.score_range) - self.score_mean) * self.score_scale
@@ -162,7 +167,8 @@ class Calibration:
         distance = np.maximum(evidence.distance * (1 - evidence.degraded) / FAMILIAR_DISTANCE, 1)
         logits = _inputs(standard, evidence) @ self.weights / distance[:, None] + self.log_widths
         sharpness = np.interp(evidence.degraded, CLEARLY, self.sharpness)
-        sharpness *= np.exp(self.speech_gain * evidence.log_seconds)
+        unlike = evidence.misfit.clip(0, FAMILIAR_DISTANCE) + (-evidence.log_seconds).clip(0)
+        sharpness *= np.exp(self.speech_gain * evidence.log_seconds - self.caution * unlike)
         found = AgeDistribution(self.edges, _normalised(logits)[1], self.whole_years)
         return found.sharpened(sharpness)
 

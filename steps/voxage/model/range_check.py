@@ -11,10 +11,10 @@ CHILD, ADULT = "child", "adult"
 # A model's youngest and oldest ages say whether it knows children and adults.
 YOUNGEST_WITHOUT_CHILDREN, OLDEST_WITHOUT_ADULTS = 13, 20
 # The child scores (adult below, child above) that are plain, and those that are only likely.
-PLAIN, LIKELY = np.array([-3.0, 3.0]), np.array([-0.8, 2.0])
+PLAIN, LIKELY = np.array([-3.0, 2.25]), np.array([-0.3, 2.0])
 # The shares of the training examples that may lie beyond them.
 PLAIN_SHARE, LIKELY_SHARE = 0.01, 0.1
-PLAIN_MARGIN = 0.5
+PLAIN_MARGIN = 0.25
 # In standard deviations of the UBM's log-likelihood.
 UNLIKE_TRAINING = 1.0
 
