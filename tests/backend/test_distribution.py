@@ -187,3 +187,18 @@ def test_only_a_model_without_children_or_without_adults_checks_the_range(models
     new = replace(generated(3, 10, seed=1)[0], child_score=np.array([-9.0, 1, 4]))
     assert estimate(model, new).withheld.tolist() == ["", "", "child"]
     assert model.estimate(new, np.full(3, ""), check_range=False).withheld.tolist() == [""] * 3
+
+
+def test_sharpening_scales_the_log_odds_and_keeps_the_median():
+    edges = np.linspace(-12, 12, 2401)
+    logistic = AgeDistribution(edges, np.diff(stats.logistic.cdf(edges))[None])
+    expected = stats.logistic(scale=0.5).ppf([0.5, 0.05, 0.95])
+    assert logistic.sharpened(np.array([2.0])).summary()[0] == pytest.approx(expected, abs=0.01)
+
+
+def test_the_amount_of_speech_never_moves_the_age():
+    examples, labels = generated(100, 4, signal=0.5)
+    model = model_of(replace(examples, speech_seconds=labels.ages / 4), labels, classifier=False)
+    same = Embeddings([np.zeros((2, 4), np.float32)], np.array([5.0, 20.0]), np.zeros(2))
+    short, long = estimate(model, same).ages[:, 0]
+    assert short == pytest.approx(long, abs=0.05)
