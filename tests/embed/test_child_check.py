@@ -41,7 +41,9 @@ def test_sound_without_a_voice_is_undecided():
     )
 
 
-@pytest.mark.parametrize("front_end", [{}, {"energy": "c0"}, {"energy": "c0", "spectrum": "magnitude"}])
+@pytest.mark.parametrize(
+    "front_end", [{}, {"energy": "c0"}, {"energy": "c0", "spectrum": "magnitude"}]
+)
 def test_the_snr_is_in_decibels_with_any_front_end(front_end):
     settings = FeatureSettings(**front_end)
     noise = np.random.default_rng(0).normal(0, 0.1, 32000).astype(np.float32)
@@ -60,7 +62,9 @@ def data_directory(folder, ages):
     return folder
 
 
-def test_a_check_is_trained_on_children_and_adults_and_not_on_teenagers(tmp_path, monkeypatch, capsys):
+def test_a_check_is_trained_on_children_and_adults_and_not_on_teenagers(
+    tmp_path, monkeypatch, capsys
+):
     monkeypatch.setattr(training, "FRAMES", 8000)
     data = data_directory(tmp_path, [6, 8, 10, 15, 25, 40, 60])
     training.train_child_check([data], tmp_path / "check.h5", seed=0)
