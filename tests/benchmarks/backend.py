@@ -13,10 +13,12 @@ from voxage.base.locate import locate
 from voxage.base.records import read_artifact
 from voxage.embed.embeddings import Embeddings
 from voxage.model.model import Model
+from voxage.recipe.new import new_recipe
 
 GROUPS = {(18, 26): 1250, (26, 55): 1400, (55, 81): 750}
 COUNT, DIMENSION, FACTORS = sum(GROUPS.values()), 13_312, 200
 PEER_SCORED = 100
+RELEASED_SWEEP_SECONDS = 602  # on a Zen 4 core
 FISHER = f"--config {locate('egs') / 'fisher_age/conf/default.yaml'}"
 # The default grids of C and epsilon. Each further value of gamma would cost as much again.
 HEADS = {
@@ -61,7 +63,16 @@ def pca(corpora):
 def paper_size(corpora):
     """One gender's whole sweep, as the Fisher recipe runs it."""
     work = _imported(corpora, FISHER, DIMENSION, train=COUNT, test=COUNT)
-    yield f"stage 5: {_train(work, FISHER)}"
+    new_recipe(work / "recipe", "fisher_age")
+    for script in work.glob("recipe/0[1-4]_*.sh"):
+        script.unlink()
+    timed(
+        "mkdir -p data exp/vectors; cp -r train data; cp -r embedders exp;"
+        "mv vectors_train exp/vectors/train; ln -s exp/systems systems",
+        work,
+    )
+    cost = timed("recipe/run.sh --work-dir . --stage 5 --stop-stage 5", work)
+    yield f"stage 5 on all cores: {cost}; voxage 0.1.0 took {RELEASED_SWEEP_SECONDS} s CPU"
     for stage, line in {
         6: "score.py systems test vectors_test predictions;"
         f"evaluate.py {FISHER} train test predictions results.tsv",

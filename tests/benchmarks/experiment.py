@@ -11,7 +11,7 @@ from voxage.base.locate import locate
 
 # Only the recordings themselves are embedded, as the peers do.
 PLAIN = ("crops.seconds=[]", "augmentation.enabled=false")
-OUTPUTS = {2: ["features"], 3: ["ubm"], 4: ["embedders", "vectors"], 5: ["systems"]}
+OUTPUTS = {2: ["features"], 3: ["ubm"], 4: ["embedders", "vectors"]}
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Experiment:
         command = [locate("egs") / self.recipe / "run.sh", "--work-dir", self.folder, *options]
         return timed(shlex.join(map(str, command)))
 
-    def stage(self, number, nj=1, runs=1):
-        """The cost of `run.sh --stage N --stop-stage N`, with all of that stage still to do."""
+    def stage(self, *numbers, nj=1, runs=1):
+        """The cost of one run.sh from the first stage to the last, with those named still to do."""
 
         def afresh():
-            for name in OUTPUTS.get(number, []):
+            for name in (name for number in numbers for name in OUTPUTS.get(number, [])):
                 shutil.rmtree(self.folder / "exp" / name, ignore_errors=True)
-            return self.run("--stage", number, "--stop-stage", number, "--nj", nj)
+            return self.run("--stage", numbers[0], "--stop-stage", numbers[-1], "--nj", nj)
 
         return cheapest(afresh() for _ in range(runs))
 

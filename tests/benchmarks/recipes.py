@@ -23,10 +23,12 @@ def features(corpora):
 def supervectors(corpora):
     """Kaldi is given voxage's speech marks, so that both sides take the very same frames."""
     experiment = Experiment.on_table(corpora, 8000, stop_stage=3)
-    second, fourth = (experiment.stage(number, runs=3).cpu for number in (2, 4))
-    work = f"stages 2 and 4 ({second:.2f} s and {fourth:.2f} s)"
+    ours = {
+        "stages 2 and 4 in one run, with the UBM up to date": experiment.stage(2, 4, runs=3).cpu,
+        "the same in a run for each": sum(experiment.stage(n, runs=2).cpu for n in (2, 4)),
+    }
     if not HAS_KALDI:
-        yield f"{work}; {NO_KALDI}"
+        yield from (f"{work}: {seconds:.1f} s; {NO_KALDI}" for work, seconds in ours.items())
         return
     folder, mfcc = experiment.folder, _kaldi_mfcc(experiment, 8000)
     marks = {}
@@ -45,7 +47,8 @@ def supervectors(corpora):
     timed(f"{speech} | gmm-global-init-from-feats {start} ark:- ubm.mdl", folder)
     statistics = timed(f"{speech} | gmm-global-acc-stats ubm.mdl ark:- stats", folder).cpu
     share = sum(each.sum() for each in part.values()) / sum(each.sum() for each in marks.values())
-    yield ratio(work, second + fourth, "Kaldi's MFCCs and statistics", mfcc + statistics / share)
+    for work, seconds in ours.items():
+        yield ratio(work, seconds, "Kaldi's MFCCs and statistics", mfcc + statistics / share)
 
 
 def _kaldi_mfcc(experiment, rate):

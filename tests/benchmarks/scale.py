@@ -12,7 +12,7 @@ FISHER = f"--config {locate('egs')}/fisher_age/conf/default.yaml --nj 1"
 def jobs(corpora):
     experiment = Experiment.on_table(corpora, 8000, stop_stage=2)
     for stage in (2, 3, 4):
-        one, two = (experiment.stage(stage, nj, runs=2).wall for nj in (1, 2))
+        one, two = (experiment.stage(stage, nj=nj, runs=2).wall for nj in (1, 2))
         yield f"stage {stage}: {one:.1f} s with --nj 1, {two:.1f} s with --nj 2; {one / two:.2f}x"
 
 
