@@ -17,6 +17,7 @@ from voxage.base.configuration.merge import merge
 from voxage.base.configuration.validate import validate
 from voxage.data.settings import CorpusConfig
 from voxage.embed.settings import CropSettings, EmbedderSettings
+from voxage.general.settings import GeneralSettings
 from voxage.gmm.settings import UbmSettings
 
 BASE_VARIANT = "default"
@@ -39,6 +40,7 @@ class Config(BackendConfig, CorpusConfig):
         default_factory=lambda: {"supervector": EmbedderSettings()}, min_length=1
     )
     crops: CropSettings = Field(default_factory=CropSettings)
+    general: GeneralSettings = Field(default_factory=GeneralSettings)
     reference: str = ""
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
 

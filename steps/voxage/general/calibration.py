@@ -23,7 +23,8 @@ CHILD_PRIOR = 0.3
 EXAMPLE_WINDOWS = (1, 3, 20)
 # Beyond these, the training examples say nothing of what more or less speech is worth.
 SECONDS_RANGE = (1.0, 30.0)
-DEGREES = (3, 5)
+DEGREES = (2, 6)
+DEGREE = 3
 
 
 @stored("general_calibration")
@@ -60,12 +61,15 @@ class Calibration:
 
         def ages(name: str, bins: np.ndarray, degree: int) -> LogLinear:
             chosen = covered[:, bins].any(axis=1)
-            parts = (each[chosen] for each in (inputs[name], evidence, covered[:, bins], weights))
-            return LogLinear.fit(*parts, smooth_basis(np.log(AGES[bins]), degree))
+            rest, values = (covered[chosen][:, bins], weights[chosen]), np.log(AGES[bins])
+            ones, basis = np.ones((chosen.sum(), 1)), smooth_basis(values, degree)
+            prior = LogLinear.fit(ones, ones[:, :0], *rest, basis, 0 * values).weights[0]
+            return LogLinear.fit(inputs[name][chosen], evidence[chosen], *rest, basis[:DEGREE], prior)
 
         balanced = _balanced(weights, classes[:, 1], labels.corpora[rows])
+        odds = np.array([[0.0, 1.0]]), np.log([1 - CHILD_PRIOR, CHILD_PRIOR])
         return cls(
-            LogLinear.fit(inputs["is_child"], evidence, classes, balanced, np.array([[-1.0, 1.0]])),
+            LogLinear.fit(inputs["is_child"], evidence, classes, balanced, *odds),
             ages("child_age", IS_CHILD, DEGREES[0]),
             ages("later_age", ~IS_CHILD, DEGREES[1]),
         )
@@ -100,8 +104,7 @@ def _balanced(weights: np.ndarray, children: np.ndarray, corpora: np.ndarray) ->
     for members, prior in ((children, CHILD_PRIOR), (~children, 1 - CHILD_PRIOR)):
         _, corpus = np.unique(corpora[members], return_inverse=True)
         totals = np.bincount(corpus, weights[members])
-        shares = np.sqrt(totals) if members is children else np.ones(len(totals))
-        balanced[members] = weights[members] * (prior * shares / shares.sum() / totals)[corpus]
+        balanced[members] = weights[members] * prior / len(totals) / totals[corpus]
     return balanced
 
 

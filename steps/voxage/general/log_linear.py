@@ -13,18 +13,20 @@ PENALTY = 1e-5
 @stored("log_linear")
 @dataclass(frozen=True)
 class LogLinear:
-    """P(bin) ∝ exp(t × inputs · weights[:, bin]), with a sharpness t = exp(evidence · sharpness).
+    """P(bin) ∝ exp(prior[bin] + t × inputs · weights[:, bin]), where t = exp(evidence · sharpness).
 
-    The evidence can only sharpen or flatten. It cannot favour a bin, as it would learn to if, say,
-    the children's recordings were the longer ones.
+    The evidence can only say how far to move from the prior. It cannot favour a bin, as it would
+    learn to if, say, the children's recordings were the longer ones.
     """
 
+    prior: np.ndarray
     weights: np.ndarray
     sharpness: np.ndarray
 
     def probabilities(self, inputs: np.ndarray, evidence: np.ndarray) -> np.ndarray:
         """Return (n, bins) for `inputs` (n, d) and `evidence` (n, e)."""
-        return _softmax(inputs @ self.weights * np.exp(evidence @ self.sharpness)[:, None])
+        sharpened = inputs * np.exp(evidence @ self.sharpness)[:, None]
+        return _softmax(self.prior + sharpened @ self.weights)
 
     @classmethod
     def fit(
@@ -34,6 +36,7 @@ class LogLinear:
         covered: np.ndarray,
         weights: np.ndarray,
         basis: np.ndarray,
+        prior: np.ndarray,
     ) -> Self:
         """Maximise the likelihood of the bins (n, bins) that each label has `covered`.
 
@@ -51,7 +54,7 @@ class LogLinear:
             mixing, sharpness = parameters[:size].reshape(-1, len(basis)), parameters[size:]
             sharpened = white * np.exp(evidence @ sharpness)[:, None]
             logits = sharpened @ mixing @ basis
-            probabilities = _softmax(logits) + 1e-30
+            probabilities = _softmax(prior + logits) + 1e-30
             inside = probabilities * covered
             likelihood = inside.sum(axis=1)
             slopes = (probabilities - inside / likelihood[:, None]) * shares[:, None]
@@ -63,7 +66,7 @@ class LogLinear:
 
         bounds = [(None, None)] * size + [(-2, 2)] * evidence.shape[1]
         found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(whitening @ found[:size].reshape(-1, len(basis)) @ basis, found[size:])
+        return cls(prior, whitening @ found[:size].reshape(-1, len(basis)) @ basis, found[size:])
 
 
 def smooth_basis(values: np.ndarray, degree: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from voxage.general.labels import FOLDS, Blocks, WindowLabels
 
 FIRST_TEEN, FIRST_ADULT = 13, 18
 MEAN, DEVIATION = 0, 1
+MOST_REWEIGHTING = 3
 
 # Gives each window's target (n,) and its weight (n,), which is 0 to leave the window out.
 Task = Callable[[WindowLabels], tuple[np.ndarray, np.ndarray]]
@@ -16,11 +17,16 @@ Task = Callable[[WindowLabels], tuple[np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Regression:
-    """`parts` are the (layer, statistic) pairs that it reads. `ridge` is in units of variance."""
+    """`parts` are the (layer, statistic) pairs that it reads. `ridge` is in units of variance.
+
+    With `within_corpora`, each corpus has an intercept of its own, so nothing is gained by learning
+    that its accent or its microphone goes with youth. New audio gets the average intercept.
+    """
 
     task: Task
     parts: Sequence[tuple[int, int]]
     ridge: float
+    within_corpora: bool = False
 
 
 def _child(labels: WindowLabels) -> tuple[np.ndarray, np.ndarray]:
@@ -38,8 +44,14 @@ def _child_age(labels: WindowLabels) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _adult_age(labels: WindowLabels) -> tuple[np.ndarray, np.ndarray]:
-    ages = np.where(labels.oldest >= FIRST_ADULT, np.maximum(labels.ages, FIRST_ADULT), np.nan)
-    return np.log(np.nan_to_num(ages, nan=1)), labels.weights * np.isfinite(ages)
+    """Women count as much as men in each corpus. The root of the age evens out the errors."""
+    weights = labels.weights * (labels.oldest >= FIRST_ADULT)
+    for corpus in np.unique(labels.corpora):
+        genders = [(labels.corpora == corpus) & (labels.genders == each) for each in "fm"]
+        totals = np.array([weights[rows].sum() for rows in genders])
+        for rows, total in zip(genders, totals, strict=True):
+            weights[rows] *= min(totals.max() / max(total, 1e-12), MOST_REWEIGHTING)
+    return np.sqrt(np.maximum(labels.ages, FIRST_ADULT)), weights
 
 
 def _male(labels: WindowLabels) -> tuple[np.ndarray, np.ndarray]:
@@ -50,10 +62,6 @@ def _degraded(labels: WindowLabels) -> tuple[np.ndarray, np.ndarray]:
     return labels.degraded.astype(float), labels.weights
 
 
-def _whole(layer: int) -> list[tuple[int, int]]:
-    return [(layer, MEAN), (layer, DEVIATION)]
-
-
 # Each score is the average of its regressions. Later layers know more of the words than of the
 # voice, and children read other words than adults do, so the scores for children use early ones.
 SCORES = {
@@ -62,7 +70,7 @@ SCORES = {
         Regression(_child, [(5, MEAN)], 0.3),
     ],
     "child_age": [Regression(_child_age, [(3, MEAN), (5, MEAN)], 1.0)],
-    "adult_age": [Regression(_adult_age, _whole(layer), 0.1) for layer in (4, 6, 8)],
+    "adult_age": [Regression(_adult_age, [(6, MEAN), (7, MEAN)], 0.05, within_corpora=True)],
     "male": [Regression(_male, [(4, MEAN)], 0.03)],
     "degraded": [Regression(_degraded, [(3, MEAN)], 0.1)],
 }
@@ -71,27 +79,38 @@ SCORES = {
 def fit_scores(
     labels: WindowLabels, blocks: Blocks, layers: list[int]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return weights (scores, layers, 2, width), offsets (scores,) and out-of-fold scores (n, scores)."""
+    """Return weights (scores, layers, 2, width), offsets (scores,), and scores (n, scores).
+
+    The last are out of fold, and include the intercept of each window's corpus.
+    """
     shape = next(iter(blocks())).shape[1:]
+    corpora = labels.corpora[:, None] == np.unique(labels.corpora)
     # The last of the FOLDS + 1 fits leaves no fold out.
     weights = np.zeros((FOLDS + 1, len(SCORES), *shape), np.float32)
     offsets = np.zeros((FOLDS + 1, len(SCORES)))
+    held_out = np.zeros((len(labels), len(SCORES)))
     for score, regressions in enumerate(SCORES.values()):
         for regression in regressions:
             parts = [(layers.index(layer), statistic) for layer, statistic in regression.parts]
-            moments = _moments(labels, blocks, regression.task, parts)
+            targets, row_weights = regression.task(labels)
+            members = corpora if regression.within_corpora else corpora[:, :0]
+            members = members - _normalised(row_weights) @ members
+            others = np.column_stack([members, targets, np.ones(len(labels))])
+            moments = _moments(blocks, parts, others, row_weights, labels.folds)
             total = moments.sum(axis=0)
             for fit, left_out in enumerate([*moments, 0]):
-                coefficients, offset = _solve(total - left_out, regression.ridge)
-                for part, values in zip(parts, np.split(coefficients, len(parts)), strict=True):
-                    weights[fit, score][part] += values / len(regressions)
-                offsets[fit, score] += offset / len(regressions)
+                solution = _solve(total - left_out, regression.ridge, members.shape[1])
+                solution /= len(regressions)
+                *pieces, rest = np.split(solution, shape[-1] * np.arange(1, len(parts) + 1))
+                for part, piece in zip(parts, pieces, strict=True):
+                    weights[fit, score][part] += piece
+                offsets[fit, score] += rest[-1]
+                held_out[labels.folds == fit, score] += members[labels.folds == fit] @ rest[:-1]
 
-    held_out = np.zeros((len(labels), len(SCORES)))
     for rows, vectors in numbered(blocks):
         for fold in range(FOLDS):
             chosen = labels.folds[rows] == fold
-            held_out[rows[chosen]] = apply(weights[fold], offsets[fold], vectors[chosen])
+            held_out[rows[chosen]] += apply(weights[fold], offsets[fold], vectors[chosen])
     return weights[FOLDS], offsets[FOLDS], held_out
 
 
@@ -109,34 +128,36 @@ def numbered(blocks: Blocks) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def _moments(
-    labels: WindowLabels, blocks: Blocks, task: Task, parts: Sequence[tuple[int, int]]
+    blocks: Blocks,
+    parts: Sequence[tuple[int, int]],
+    others: np.ndarray,
+    weights: np.ndarray,
+    folds: np.ndarray,
 ) -> np.ndarray:
-    """Each fold's weighted sum of z zᵀ, where z is a window's columns, its target and 1."""
-    targets, weights = task(labels)
-    moments = None
+    """Each fold's weighted sum of z zᵀ, where z is a window's parts and then its `others`."""
+    size = len(parts) * next(iter(blocks())).shape[-1] + others.shape[1]
+    moments = np.zeros((FOLDS, size, size))
     for rows, vectors in numbered(blocks):
-        columns = np.hstack([vectors[:, layer, statistic] for layer, statistic in parts])
-        terms = np.column_stack([columns, targets[rows], np.ones(len(rows))])
+        terms = np.hstack([*(vectors[:, layer, kind] for layer, kind in parts), others[rows]])
         terms *= np.sqrt(weights[rows, None])
-        if moments is None:
-            moments = np.zeros((FOLDS, terms.shape[1], terms.shape[1]))
         for fold in range(FOLDS):
-            if len(chosen := terms[(labels.folds[rows] == fold) & (weights[rows] > 0)]):
+            if len(chosen := terms[(folds[rows] == fold) & (weights[rows] > 0)]):
                 moments[fold] += chosen.T @ chosen
-    assert moments is not None
     return moments
 
 
-def _solve(moments: np.ndarray, ridge: float) -> tuple[np.ndarray, float]:
+def _solve(moments: np.ndarray, ridge: float, unpenalised: int) -> np.ndarray:
+    """The coefficients, then the intercept. The last two columns are the target and 1."""
     from scipy.linalg import cho_factor, cho_solve
 
     moments = moments / max(moments[-1, -1], 1e-12)
     means = moments[-1, :-1]
     covariance = moments[:-1, :-1] - np.outer(means, means)
     inputs, with_target = covariance[:-1, :-1], covariance[:-1, -1]
-    np.fill_diagonal(inputs, inputs.diagonal() * (1 + ridge) + 1e-9)
-    coefficients = cho_solve(cho_factor(inputs.astype(np.float32)), with_target.astype(np.float32))
-    return coefficients, float(means[-1] - means[:-1] @ coefficients)
+    ridges = np.repeat([ridge, 1e-3], [len(inputs) - unpenalised, unpenalised])
+    np.fill_diagonal(inputs, inputs.diagonal() * (1 + ridges) + 1e-9)
+    coefficients = cho_solve(cho_factor(inputs), with_target)
+    return np.append(coefficients, means[-1] - means[:-1] @ coefficients)
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
