@@ -1,7 +1,6 @@
 """Estimate a speaker's age from speech."""
 
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from voxage.base.errors import VoxageError
@@ -14,16 +13,15 @@ __all__ = ["VoxageError", "__version__", "load"]
 __version__: str
 
 
-def load(path: str | PathLike[str], *, range_check: bool = True) -> "Predictor":
-    """Open a model file, such as a recipe's exp/model.h5, to predict ages with it.
+def load(path: str | PathLike[str] | None = None, *, range_check: bool = True) -> "Predictor":
+    """Open a model file, such as a recipe's exp/model.h5, or else the general model.
 
     Without `range_check`, a voice gets an age even if it is plainly outside the model's range.
     """
-    from voxage.base.records import read_artifact
-    from voxage.model.model import Model
+    from voxage.prediction.models import read_model
     from voxage.prediction.predictor import Predictor
 
-    return Predictor(read_artifact(Path(path), Model), range_check)
+    return Predictor(read_model(path), range_check)
 
 
 def __getattr__(name: str) -> str:

@@ -59,6 +59,7 @@ class Encoder:
     centre_, scale_ : arrays of shape (2 × len(layers) × width,)
     """
 
+    needs_ubm = False
     quantised_ = False
 
     def __init__(

@@ -10,11 +10,18 @@ Example:
 import argparse
 from pathlib import Path
 
+from voxage.base.errors import VoxageError
 from voxage.jobs.options import job_count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a model.h5")
+    parser.add_argument(
+        "model",
+        type=Path,
+        nargs="?",
+        metavar="MODEL",
+        help="a model.h5 (default: the general model)",
+    )
     parser.add_argument("data", type=Path, metavar="DATA", help="a table or directory, with ages")
     parser.add_argument("out", type=Path, metavar="OUT", help="folder for the results")
     parser.add_argument(
@@ -47,10 +54,12 @@ def run(args: argparse.Namespace) -> int:
     from voxage.evaluation.from_audio import evaluate_model
     from voxage.evaluation.labelled import LabelledSet
 
+    if args.model is None and args.data.suffix == ".h5":
+        raise VoxageError(f"{args.data} is a model. Give DATA and OUT after it.")
     predictor = voxage.load(args.model, range_check=args.range_check)
     test = LabelledSet.read(args.data, load_config([], args.set).data)
     test = replace(test, name=args.name or test.name)
-    if training := _training_data(args.model):
+    if args.model and (training := _training_data(args.model)):
         test = test.unheard_by(training)
     evaluate_model(predictor, test, args.out, args.by, args.nj, degraded=args.degraded)
     return 0

@@ -1,8 +1,7 @@
 """From the mean scores of some windows to a distribution over age.
 
-One small model says whether the voice is a child's, and one for each answer says how old. Only the
-child score reaches the first: the age scores have learnt the corpora too, and nearly all the
-children come from one.
+One small model says whether the voice is a minor's, and one for each answer says how old. Only the
+child score reaches the first, so the line between children and adults is drawn in one place.
 """
 
 from dataclasses import dataclass
@@ -14,79 +13,77 @@ from voxage.backend.distribution import AgeDistribution
 from voxage.base.records import stored
 from voxage.general.labels import WindowLabels
 from voxage.general.log_linear import LogLinear, smooth_basis
-from voxage.general.scores import FIRST_TEEN, SCORES
+from voxage.general.scores import FIRST_ADULT, named
 
 YOUNGEST, OLDEST = 4, 90
 AGES = np.arange(YOUNGEST, OLDEST + 1)
-IS_CHILD = AGES < FIRST_TEEN
-CHILD_PRIOR = 0.3
-EXAMPLE_WINDOWS = (1, 3, 20)
+IS_MINOR = AGES < FIRST_ADULT
+MINOR_PRIOR = 0.3
+EXAMPLE_WINDOWS, EXAMPLES_OF_A_LENGTH = (1, 3, 20), 3
 # Beyond these, the training examples say nothing of what more or less speech is worth.
 SECONDS_RANGE = (1.0, 30.0)
-DEGREES = (2, 6)
-DEGREE = 3
+# Of the polynomials in log age: that of each prior, and those that the scores add to it.
+MINOR_DEGREE, ADULT_DEGREE, SCORE_DEGREE = 2, 4, 2
 
 
 @stored("general_calibration")
 @dataclass(frozen=True)
 class Calibration:
-    """Each method takes mean `scores` (n, len(SCORES)) and the `seconds` (n,) of speech behind them."""
-
-    is_child: LogLinear
-    child_age: LogLinear
-    later_age: LogLinear
+    is_minor: LogLinear
+    minor_age: LogLinear
+    adult_age: LogLinear
 
     def distribution(self, scores: np.ndarray, seconds: np.ndarray) -> AgeDistribution:
+        """From mean `scores` (n, scores), and the `seconds` (n,) of speech behind them."""
         inputs, evidence = _inputs(scores), _evidence(scores, seconds)
-        older, child = self.is_child.probabilities(inputs["is_child"], evidence).T[..., None]
+        adult, minor = self.is_minor.probabilities(inputs["is_minor"], evidence).T[..., None]
         probabilities = np.hstack(
             [
-                child * self.child_age.probabilities(inputs["child_age"], evidence),
-                older * self.later_age.probabilities(inputs["later_age"], evidence),
+                minor * self.minor_age.probabilities(inputs["minor_age"], evidence),
+                adult * self.adult_age.probabilities(inputs["adult_age"], evidence),
             ]
         )
         return AgeDistribution(np.append(AGES, OLDEST + 1) - 0.5, probabilities, whole_years=True)
 
     @classmethod
     def fit(cls, labels: WindowLabels, window_scores: np.ndarray) -> Self:
-        """`window_scores` (n, len(SCORES)) are out of fold."""
+        """`window_scores` (n, scores) are out of fold. A label counts by its range's likelihood."""
         rows, scores, seconds = _examples(labels, window_scores)
         inputs, evidence = _inputs(scores), _evidence(scores, seconds)
         low, high = np.clip([labels.youngest[rows], labels.oldest[rows]], YOUNGEST, OLDEST)
         covered = (low[:, None] <= AGES) & (high[:, None] >= AGES)
-        classes = np.column_stack([high >= FIRST_TEEN, low < FIRST_TEEN])
         speakers = labels.speaker_numbers[rows]
         weights = np.bincount(labels.speaker_numbers, labels.weights)[speakers]
         weights /= np.bincount(speakers)[speakers]
 
-        def ages(name: str, bins: np.ndarray, degree: int) -> LogLinear:
-            chosen = covered[:, bins].any(axis=1)
-            rest, values = (covered[chosen][:, bins], weights[chosen]), np.log(AGES[bins])
-            ones, basis = np.ones((chosen.sum(), 1)), smooth_basis(values, degree)
-            prior = LogLinear.fit(ones, ones[:, :0], *rest, basis, 0 * values).weights[0]
-            return LogLinear.fit(inputs[name][chosen], evidence[chosen], *rest, basis[:DEGREE], prior)
+        def fit_ages(name: str, chosen: np.ndarray, bins: np.ndarray, degree: int) -> LogLinear:
+            known = covered[chosen][:, bins], weights[chosen]
+            ones, basis = np.ones((chosen.sum(), 1)), smooth_basis(np.log(AGES[bins]), degree)
+            prior = LogLinear.fit(ones, ones[:, :0], *known, basis, np.zeros(bins.sum())).weights[0]
+            given = inputs[name][chosen], evidence[chosen]
+            return LogLinear.fit(*given, *known, basis[:SCORE_DEGREE], prior)
 
-        balanced = _balanced(weights, classes[:, 1], labels.corpora[rows])
-        odds = np.array([[0.0, 1.0]]), np.log([1 - CHILD_PRIOR, CHILD_PRIOR])
+        minors, adults = high < FIRST_ADULT, low >= FIRST_ADULT
         return cls(
-            LogLinear.fit(inputs["is_child"], evidence, classes, balanced, *odds),
-            ages("child_age", IS_CHILD, DEGREES[0]),
-            ages("later_age", ~IS_CHILD, DEGREES[1]),
+            LogLinear.fit(
+                inputs["is_minor"],
+                evidence,
+                np.column_stack([~minors, ~adults]),
+                _balanced(weights, minors, adults, labels.corpora[rows]),
+                basis=np.array([[0.0, 1.0]]),
+                prior=np.log([1 - MINOR_PRIOR, MINOR_PRIOR]),
+            ),
+            fit_ages("minor_age", minors, IS_MINOR, MINOR_DEGREE),
+            fit_ages("adult_age", ~minors, ~IS_MINOR, ADULT_DEGREE),
         )
-
-
-def named(scores: np.ndarray) -> dict[str, np.ndarray]:
-    return dict(zip(SCORES, scores.T, strict=True))
 
 
 def _inputs(scores: np.ndarray) -> dict[str, np.ndarray]:
     score, one = named(scores), np.ones(len(scores))
-    child, age, male = score["child"], score["adult_age"], np.tanh(2 * score["male"])
-    degraded = np.clip(score["degraded"], 0, 1)
     return {
-        "is_child": np.column_stack([one, child, degraded]),
-        "child_age": np.column_stack([one, score["child_age"]]),
-        "later_age": np.column_stack([one, age, np.maximum(child, -0.8), degraded]),
+        "is_minor": np.column_stack([one, score["child"]]),
+        "minor_age": np.column_stack([one, score["child_age"], score["child"]]),
+        "adult_age": np.column_stack([one, score["adult_age"]]),
     }
 
 
@@ -95,16 +92,17 @@ def _evidence(scores: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     return np.column_stack([shortness, np.clip(named(scores)["degraded"], 0, 1)])
 
 
-def _balanced(weights: np.ndarray, children: np.ndarray, corpora: np.ndarray) -> np.ndarray:
-    """Give the children their prior, and each corpus an equal share of each class.
+def _balanced(
+    weights: np.ndarray, minors: np.ndarray, adults: np.ndarray, corpora: np.ndarray
+) -> np.ndarray:
+    """Give the minors their prior, and each corpus an equal share of the adults.
 
     The few adults who were recorded as the children were are the ones who show where the line is.
     """
-    balanced = np.zeros(len(weights))
-    for members, prior in ((children, CHILD_PRIOR), (~children, 1 - CHILD_PRIOR)):
-        _, corpus = np.unique(corpora[members], return_inverse=True)
-        totals = np.bincount(corpus, weights[members])
-        balanced[members] = weights[members] * prior / len(totals) / totals[corpus]
+    balanced = MINOR_PRIOR * minors * weights / weights[minors].sum()
+    _, corpus = np.unique(corpora[adults], return_inverse=True)
+    totals = np.bincount(corpus, weights[adults])
+    balanced[adults] = (1 - MINOR_PRIOR) * weights[adults] / totals[corpus] / len(totals)
     return balanced
 
 
@@ -120,8 +118,8 @@ def _examples(
     runs = [
         run
         for members in np.split(groups.argsort(kind="stable"), sizes.cumsum()[:-1])
-        for count in {max(round(len(members) / length), 1) for length in EXAMPLE_WINDOWS}
-        for run in np.array_split(members, count)[:3]
+        for count in sorted({max(round(len(members) / each), 1) for each in EXAMPLE_WINDOWS})
+        for run in np.array_split(members, count)[:EXAMPLES_OF_A_LENGTH]
     ]
     seconds = np.array([labels.seconds[run].sum() for run in runs])
     sums = np.array([labels.seconds[run] @ scores[run] for run in runs])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxage.base.records import stored
 from voxage.general.labels import FOLDS, Blocks, WindowLabels
 
 FIRST_TEEN, FIRST_ADULT = 13, 18
@@ -76,13 +77,29 @@ SCORES = {
 }
 
 
-def fit_scores(
-    labels: WindowLabels, blocks: Blocks, layers: list[int]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return weights (scores, layers, 2, width), offsets (scores,), and scores (n, scores).
+@stored("window_scorer")
+@dataclass(frozen=True)
+class Scorer:
+    """`weights` (scores, layers, 2, width) and `offsets` (scores,), in the order of SCORES."""
 
-    The last are out of fold, and include the intercept of each window's corpus.
-    """
+    weights: np.ndarray
+    offsets: np.ndarray
+
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
+        """Return (n, scores) for vectors (n, layers, 2, width)."""
+        axes = (1, 2, 3)
+        return np.tensordot(vectors.astype(np.float32), self.weights, (axes, axes)) + self.offsets
+
+
+def named(scores: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of (n, scores)."""
+    return dict(zip(SCORES, scores.T, strict=True))
+
+
+def fit_scorer(
+    labels: WindowLabels, blocks: Blocks, layers: list[int]
+) -> tuple[Scorer, np.ndarray]:
+    """Also return the scores (n, scores) out of fold, each with the intercept of its corpus."""
     shape = next(iter(blocks())).shape[1:]
     corpora = labels.corpora[:, None] == np.unique(labels.corpora)
     # The last of the FOLDS + 1 fits leaves no fold out.
@@ -110,13 +127,8 @@ def fit_scores(
     for rows, vectors in numbered(blocks):
         for fold in range(FOLDS):
             chosen = labels.folds[rows] == fold
-            held_out[rows[chosen]] += apply(weights[fold], offsets[fold], vectors[chosen])
-    return weights[FOLDS], offsets[FOLDS], held_out
-
-
-def apply(weights: np.ndarray, offsets: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Return (n, scores) for vectors (n, layers, 2, width)."""
-    return np.tensordot(vectors.astype(np.float32), weights, ((1, 2, 3), (1, 2, 3))) + offsets
+            held_out[rows[chosen]] += Scorer(weights[fold], offsets[fold]).scores(vectors[chosen])
+    return Scorer(weights[FOLDS], offsets[FOLDS]), held_out
 
 
 def numbered(blocks: Blocks) -> Iterator[tuple[np.ndarray, np.ndarray]]:

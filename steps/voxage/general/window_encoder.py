@@ -10,7 +10,6 @@ import numpy as np
 import soxr
 
 from voxage.base.records import stored
-from voxage.features.settings import FeatureSettings
 from voxage.general.settings import FRONT_END, GeneralSettings
 from voxage.general.windows import Window, waveforms
 from voxage.whisper import encoder as whisper
@@ -40,14 +39,9 @@ class WindowEncoder:
         checkpoint = _checkpoint(self.name, self.revision)
         return whisper.load(checkpoint, max(self.layers), self.checksum)
 
-    def encode(self, windows: Sequence[Window], settings: FeatureSettings) -> np.ndarray:
+    def encode(self, windows: Sequence[Window]) -> np.ndarray:
         """Return (windows, layers, 2, width) float16: each unit's mean and deviation over time."""
-        vectors = []
-        for waveform in waveforms(windows, settings):
-            if settings.sample_rate != FRONT_END.sample_rate:
-                waveform = soxr.resample(waveform, settings.sample_rate, FRONT_END.sample_rate)
-            vectors.append(self.pool(waveform))
-        return np.array(vectors)
+        return np.array([self.pool(waveform) for waveform in waveforms(windows, FRONT_END)])
 
     def pool(self, waveform: np.ndarray) -> np.ndarray:
         encoder = self.load()

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
 from voxage.embed.segments import Segment
+from voxage.features.frontend import Features
 from voxage.features.settings import FeatureSettings
 
 # About the length of the training utterances, so that a window's length says nothing of its corpus.
@@ -30,6 +31,14 @@ class Window:
         first = self.part.first_frame
         start, end = first + int(self.frames[0]), first + int(self.frames[-1]) + 1
         return start * settings.frame_shift, end * settings.frame_shift
+
+    def segment(self) -> Segment:
+        """The window with its pauses."""
+        start, stop = int(self.frames[0]), int(self.frames[-1]) + 1
+        features = Features(
+            self.part.features.frames[start:stop], self.part.features.speech[start:stop]
+        )
+        return replace(self.part, features=features, first_frame=self.part.first_frame + start)
 
     def speech_seconds(self, settings: FeatureSettings) -> float:
         return np.count_nonzero(self.part.features.speech[self.frames]) * settings.frame_shift

@@ -24,8 +24,8 @@ def describe_artifact(path: Path) -> dict[str, Any]:
             training: Training = read_record(file["model"], "training")
             summary["trained_on"] = f"{training}; {training.speakers} speakers"
             summary["groups"] = read_record(file["model"], "groups").names
-            extractors = file["model"].get("extractors") or file["model/embeddings"]
-            summary["features"] = read_record(extractors["0"], "features").model_dump()
+            if extractors := file["model"].get("extractors") or file["model"].get("embeddings"):
+                summary["features"] = read_record(extractors["0"], "features").model_dump()
         summary["settings"] = read_settings(file)
 
         members: dict[str, Any] = {}

@@ -40,6 +40,18 @@ class Model:
     training: Training
     range_check: RangeCheck | None = None
 
+    @property
+    def gives_gender(self) -> bool:
+        return self.system.depends_on_gender
+
+    @property
+    def has_groups(self) -> bool:
+        return self.system.has_groups
+
+    @property
+    def has_distribution(self) -> bool:
+        return self.system.has_distribution
+
     def estimate(
         self, examples: Embeddings, genders: np.ndarray, check_range: bool = True
     ) -> Estimates:

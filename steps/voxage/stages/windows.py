@@ -79,7 +79,7 @@ def encode_utterances(task: WindowTask) -> None:
                 segment = Segment(location, features, files.reader(source))
                 if windows := spread_windows(cut_windows([segment], FRONT_END), FRONT_END):
                     seconds = np.array([window.speech_seconds(FRONT_END) for window in windows])
-                    vectors = task.encoder.encode(windows, FRONT_END)
+                    vectors = task.encoder.encode(windows)
                     results[task.keys[source]] = Encoded(vectors, seconds)
     write_shard(task.folder, results)
 
