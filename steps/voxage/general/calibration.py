@@ -13,12 +13,16 @@ from voxage.backend.distribution import AgeDistribution
 from voxage.base.records import stored
 from voxage.general.labels import WindowLabels
 from voxage.general.log_linear import LogLinear, smooth_basis
-from voxage.general.scores import FIRST_ADULT, named
+from voxage.general.scores import FIRST_ADULT, SCORES, named
 
 YOUNGEST, OLDEST = 4, 90
 AGES = np.arange(YOUNGEST, OLDEST + 1)
 IS_MINOR = AGES < FIRST_ADULT
-MINOR_PRIOR = 0.3
+# The minors' share of the weight, which sets where the line between minors and adults falls.
+MINOR_SHARE = 0.22
+# An unknown corpus moves a score by about this much, however much speech there is.
+CORPUS_SHIFTS = {"child": 0.15, "child_age": 0.1, "adult_age": 0.2}
+NORMAL_THIRDS = (-1.22, 0, 1.22)  # Three equally likely values with a variance of 1.
 EXAMPLE_WINDOWS, EXAMPLES_OF_A_LENGTH = (1, 3, 20), 3
 # Beyond these, the training examples say nothing of what more or less speech is worth.
 SECONDS_RANGE = (1.0, 30.0)
@@ -35,13 +39,19 @@ class Calibration:
 
     def distribution(self, scores: np.ndarray, seconds: np.ndarray) -> AgeDistribution:
         """From mean `scores` (n, scores), and the `seconds` (n,) of speech behind them."""
-        inputs, evidence = _inputs(scores), _evidence(scores, seconds)
-        adult, minor = self.is_minor.probabilities(inputs["is_minor"], evidence).T[..., None]
+        evidence, shift = (
+            _evidence(scores, seconds),
+            [CORPUS_SHIFTS.get(name, 0) for name in SCORES],
+        )
+        shifted = [_inputs(scores + np.multiply(shift, step)) for step in NORMAL_THIRDS]
+
+        def probabilities_of(name: str) -> np.ndarray:
+            model: LogLinear = getattr(self, name)
+            return np.mean([model.probabilities(each[name], evidence) for each in shifted], axis=0)
+
+        adult, minor = probabilities_of("is_minor").T[..., None]
         probabilities = np.hstack(
-            [
-                minor * self.minor_age.probabilities(inputs["minor_age"], evidence),
-                adult * self.adult_age.probabilities(inputs["adult_age"], evidence),
-            ]
+            [minor * probabilities_of("minor_age"), adult * probabilities_of("adult_age")]
         )
         return AgeDistribution(np.append(AGES, OLDEST + 1) - 0.5, probabilities, whole_years=True)
 
@@ -71,7 +81,7 @@ class Calibration:
                 np.column_stack([~minors, ~adults]),
                 _balanced(weights, minors, adults, labels.corpora[rows]),
                 basis=np.array([[0.0, 1.0]]),
-                prior=np.log([1 - MINOR_PRIOR, MINOR_PRIOR]),
+                prior=np.zeros(2),
             ),
             fit_ages("minor_age", minors, IS_MINOR, MINOR_DEGREE),
             fit_ages("adult_age", ~minors, ~IS_MINOR, ADULT_DEGREE),
@@ -95,14 +105,14 @@ def _evidence(scores: np.ndarray, seconds: np.ndarray) -> np.ndarray:
 def _balanced(
     weights: np.ndarray, minors: np.ndarray, adults: np.ndarray, corpora: np.ndarray
 ) -> np.ndarray:
-    """Give the minors their prior, and each corpus an equal share of the adults.
+    """Give the minors their share, and each corpus an equal share of the adults.
 
     The few adults who were recorded as the children were are the ones who show where the line is.
     """
-    balanced = MINOR_PRIOR * minors * weights / weights[minors].sum()
+    balanced = MINOR_SHARE * minors * weights / weights[minors].sum()
     _, corpus = np.unique(corpora[adults], return_inverse=True)
     totals = np.bincount(corpus, weights[adults])
-    balanced[adults] = (1 - MINOR_PRIOR) * weights[adults] / totals[corpus] / len(totals)
+    balanced[adults] = (1 - MINOR_SHARE) * weights[adults] / totals[corpus] / len(totals)
     return balanced
 
 

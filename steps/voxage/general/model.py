@@ -19,9 +19,9 @@ from voxage.model.model import Training
 
 SHIPPED = Path(__file__).with_name("model.h5")
 # Two voices lie this far apart, in deviations of one speaker's windows.
-TWO_VOICES = 8.0
+TWO_VOICES = 5.5
 # Of a child and an adult, the one is likelier to be a minor by this much.
-MINOR_GAP = 0.3
+MINOR_GAP = 0.2
 
 
 @dataclass(frozen=True)
