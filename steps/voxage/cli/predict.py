@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
         settings = load_config([], args.set).data
     model, inputs = _model_and_inputs([*filter(None, [args.model]), *args.inputs])
     by_window = args.by == "window"
-    unit = "utterance" if by_window else args.by
+    unit: Any = "utterance" if by_window else args.by
     asked = requests(inputs, unit, channel_number(args.channel), settings)
     predictor = voxage.load(model, range_check=args.range_check)
     _check_limits(args.under, predictor)
