@@ -202,3 +202,30 @@ def test_the_amount_of_speech_never_moves_the_age():
     same = Embeddings([np.zeros((2, 4), np.float32)], np.array([5.0, 20.0]), np.zeros(2))
     short, long = estimate(model, same).ages[:, 0]
     assert short == pytest.approx(long, abs=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("noise", [0, 1, 1000])
+@pytest.mark.parametrize(
+    ("ages", "widths"),
+    [
+        ([6, 6, 6, 7], 0),
+        ([0, 0.1, 0.5, 2], 0),
+        ([3, 30, 60, 110], 0),
+        ([25, 25, 35, 35], 10),
+        (np.linspace(5, 90, 500), 0),
+    ],
+)
+def test_odd_training_sets_give_a_proper_distribution(ages, widths, noise):
+    ages = np.array(ages, float)
+    ranges = np.c_[ages - widths / 2, ages + widths / 2] if widths else None
+    scores = ages + np.random.default_rng(0).normal(0, noise, len(ages))
+    labels = labels_of(ages, ranges)
+    found = calibrated(scores, labels, [-1e6, *scores, 1e6])
+    assert found.probabilities.sum(axis=1) == pytest.approx(1)
+    median, low, high = found.summary().T
+    youngest, oldest = labels.span
+    assert np.all((youngest <= low) & (low <= median) & (median <= high) & (high <= oldest + 1e-9))
+    assert coverage(found.summary()[1:-1], ages) >= 0.9
+    if noise == 0 and len(ages) > 100:
+        assert np.abs(median[1:-1] - ages).mean() < 0.5
