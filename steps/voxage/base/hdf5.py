@@ -22,10 +22,10 @@ import numpy as np
 import xxhash
 
 from voxage.base.atomic import replacing
-from voxage.base.console import say
-from voxage.base.dry_run import StaleError, before_work
+from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import file_digest
+from voxage.base.ownership import set_aside
 
 FORMAT = "voxage"
 FORMAT_VERSION = 2
@@ -89,16 +89,12 @@ def open_artifact(path: Path, kind: str | None, *, verify: bool = True) -> Itera
 
 
 def set_aside_if_damaged(path: Path) -> None:
-    """Make way for a new file. The old one is kept, in case it was changed on purpose."""
     try:
         with open_artifact(path, None):
-            return
+            pass
     except VoxageError:
-        if not path.is_file():
-            return
-    before_work(f"{path} is damaged")
-    kept = path.rename(f"{path}.{file_digest(path)[:8]}.damaged")
-    say(f"{path} is damaged, and will be made again. The old file is now {kept.name}.")
+        if path.is_file():
+            set_aside(path)
 
 
 def read_settings(file: h5py.File) -> dict[str, Any]:

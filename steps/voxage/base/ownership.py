@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from voxage.base.atomic import replacing
+from voxage.base.console import say
 from voxage.base.dry_run import before_work
 from voxage.base.errors import VoxageError, listing
 from voxage.base.fingerprint import bytes_digest, file_digest
@@ -19,15 +20,21 @@ LEDGER = ".written_by_voxage"
 
 
 def is_own(path: Path, kind: str) -> bool:
-    if not was_own(path, kind) or not path.is_file() or path.is_symlink():
-        return False
-    return _line(path, kind, path.name) in path.with_name(LEDGER).read_bytes()
+    is_there = was_own(path, kind) and path.is_file() and not path.is_symlink()
+    return is_there and not is_changed(path, kind)
 
 
 def was_own(path: Path, kind: str) -> bool:
     """Whether voxage once wrote a file of this name, whatever has become of it."""
     ledger = path.with_name(LEDGER)
     return ledger.is_file() and os.fsencode(f"\t{kind}\t{path.name}\n") in ledger.read_bytes()
+
+
+def is_changed(path: Path, kind: str) -> bool:
+    """Whether voxage wrote this file, and it has since been edited or damaged."""
+    if not was_own(path, kind) or not path.is_file():
+        return False
+    return _line(path, kind, path.name) not in path.with_name(LEDGER).read_bytes()
 
 
 def is_last_written(path: Path, kind: str, content: bytes) -> bool:
@@ -68,6 +75,20 @@ def remove_own(path: Path, kind: str) -> None:
     if is_own(path, kind):
         before_work(f"{path} is out of date")
         path.unlink()
+
+
+def set_aside(path: Path) -> None:
+    """Make way for a new file. The damaged one is kept, in case it was changed on purpose."""
+    before_work(f"{path} is damaged")
+    kept = path.rename(f"{path}.{file_digest(path)[:8]}.damaged")
+    say(f"{path} is damaged, and will be made again. The old file is now {kept.name}.")
+
+
+def write_record(path: Path, content: str, kind: str) -> None:
+    """Write a file that only steps read, and in which any change is therefore damage."""
+    if is_changed(path, kind):
+        set_aside(path)
+    write_own(path, content, kind)
 
 
 def adopt(path: Path, kind: str, content: Path | bytes | None = None) -> None:

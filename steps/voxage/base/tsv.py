@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from voxage.base.atomic import write_text
 from voxage.base.errors import VoxageError
 
 # A spreadsheet runs such a cell as a formula unless an apostrophe comes first. Text that already
@@ -23,10 +22,6 @@ def format_tsv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str
     lines = ["\t".join(map(_cell, columns))]
     lines += ["\t".join([_cell(row.get(column)) for column in columns]) for row in rows]
     return "".join((line or '""') + "\n" for line in lines)
-
-
-def write_tsv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    write_text(path, format_tsv(columns, rows))
 
 
 def read_tsv(path: Path) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from voxage.base.errors import VoxageError, suggestion
-from voxage.base.ownership import write_own
+from voxage.base.ownership import is_changed, write_record
 from voxage.data.examples import ExampleUnit
 from voxage.data.groups import AgeGroups
 from voxage.evaluation.predictions import CLEAN_CONDITIONS, WHOLE
@@ -133,13 +133,15 @@ class Manifest:
     def write(self, path: Path) -> None:
         content = {"format_version": FORMAT_VERSION, **asdict(self)}
         text = json.dumps(content, indent=2, default=lambda number: number.item())
-        write_own(path, text + "\n", KIND)
+        write_record(path, text + "\n", KIND)
 
     @classmethod
-    def read(cls, path: Path) -> "Manifest":
+    def read(cls, path: Path, step: str = "score.py") -> "Manifest":
         if not path.is_file():
-            raise VoxageError(f"{path} is missing. Run score.py to make it.")
+            raise VoxageError(f"{path} is missing. Run {step} to make it.")
         try:
+            if is_changed(path, KIND):
+                raise ValueError("it is damaged or has been edited")
             content = dict(json.loads(path.read_bytes()))
             if content.pop("format_version") != FORMAT_VERSION:
                 raise ValueError("another format version")
@@ -151,4 +153,4 @@ class Manifest:
                 content[pairs] = [(label, text) for label, text in content[pairs]]
             return cls(**content)
         except (KeyError, TypeError, ValueError) as error:
-            raise VoxageError(f"{path} cannot be read ({error}). Rerun score.py.") from None
+            raise VoxageError(f"{path} cannot be read ({error}). Rerun {step}.") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import file_digest
-from voxage.base.ownership import check_replaceable, is_own, remove_own
+from voxage.base.ownership import check_replaceable, is_changed, is_own, remove_own, set_aside
 from voxage.evaluation.manifest import MANIFEST_NAME, Manifest
 from voxage.evaluation.predictions import WHOLE, Predictions, predictions_path
 from voxage.evaluation.results import BASELINES, KIND
@@ -18,6 +18,8 @@ Tables = dict[Cell, Predictions]
 def check_writable(folder: Path, systems: Iterable[str], conditions: Collection[str]) -> None:
     """Call this before predicting, so that no work is lost to a file that is in the way."""
     paths = [predictions_path(folder, name, each) for name in systems for each in conditions]
+    if is_changed(folder / MANIFEST_NAME, KIND):
+        set_aside(folder / MANIFEST_NAME)
     check_replaceable([folder / MANIFEST_NAME, *paths], KIND)
 
 

@@ -12,13 +12,19 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import NamedTuple
 
 from voxage.base.atomic import replacing
 from voxage.base.dry_run import DRY_RUN, StaleError
-from voxage.base.fingerprint import file_digest
+from voxage.base.fingerprint import file_digest, fingerprint
 from voxage.base.locate import locate
 from voxage.recipe.layout import Stage
 from voxage.recipe.workdir import WorkDir
+
+
+class _Record(NamedTuple):
+    script: str
+    steps: list[list[str]]
 
 
 class Journal:
@@ -42,7 +48,8 @@ class Journal:
             yield partial
             lines = partial.read_text().splitlines()
             steps = [list(map(self._relative, json.loads(line))) for line in lines]
-            partial.write_text(json.dumps({"script": digest, "steps": steps}, indent=1) + "\n")
+            content = {"script": digest, "steps": steps, "checksum": fingerprint(digest, steps)}
+            partial.write_text(json.dumps(content, indent=1) + "\n")
 
     def withdraw(self) -> None:
         if self.path.parent.is_dir():
@@ -51,24 +58,28 @@ class Journal:
     @property
     def is_opaque(self) -> bool:
         """Whether the script ran none of voxage's steps, so that nothing says what it read."""
-        return self._read().get("steps") == []
+        record = self._read()
+        return record is not None and not record.steps
 
     def check(self) -> None:
         """Raise StaleError unless running the script again would change nothing."""
         record, script = self._read(), self.stage.script
         if not record:
             raise StaleError(f"{script.name} has not run to its end on what it now follows")
-        if record["script"] != file_digest(script):
+        if record.script != file_digest(script):
             raise StaleError(f"{script.name} has been edited since it ran")
-        for step in record["steps"]:
+        for step in record.steps:
             folder, *command = map(self._absolute, step)
             _run_dry(Path(folder), command)
 
-    def _read(self) -> dict:
+    def _read(self) -> _Record | None:
+        """A damaged journal counts as a withdrawn one."""
         try:
-            return dict(json.loads(self.path.read_bytes()))
-        except (OSError, TypeError, ValueError):
-            return {}
+            content = json.loads(self.path.read_bytes())
+            record = _Record(content["script"], content["steps"])
+            return record if content["checksum"] == fingerprint(*record) else None
+        except (OSError, KeyError, TypeError, ValueError):
+            return None
 
     def _relative(self, word: str) -> str:
         for name, place in self._places.items():

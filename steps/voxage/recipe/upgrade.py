@@ -1,6 +1,7 @@
 """Taking over a work directory from voxage 0.1, which did not note what it wrote."""
 
 import shutil
+from itertools import count
 
 from voxage.base.console import say
 from voxage.base.ownership import LEDGER, adopt
@@ -18,7 +19,8 @@ def adopt_earlier_outputs(work: WorkDir) -> None:
     """Any of them may have been edited, so a copy of each is kept."""
     if not work.record.exists() or (work.exp / LEDGER).exists():
         return
-    kept = work.exp / "from_0.1"
+    names = (work.exp / f"from_0.1{'_again' * n}" for n in count())
+    kept = next(folder for folder in names if not folder.exists())
     found = {
         path: kind
         for kind, patterns in OUTPUTS.items()

@@ -7,19 +7,21 @@ Files are named after a digest of their settings, so variants share whatever the
 import argparse
 import json
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from voxage.base.atomic import write_text
 from voxage.base.configuration.layers import override_key
 from voxage.base.configuration.validate import validate
 from voxage.base.dry_run import StaleError, before_work
 from voxage.base.errors import VoxageError
+from voxage.base.ownership import adopt, is_changed, was_own, write_record
 from voxage.config import BASE_VARIANT, Config, config_of
 from voxage.data.settings import DataSettings
 
 INDEX = "index.json"
+KIND = "index"
 
 
 @dataclass(frozen=True)
@@ -56,15 +58,12 @@ def data_settings(variants: Variants) -> DataSettings:
 
 def inherit(variants: Variants, folder: Path, step: str) -> Variants:
     """Lay the settings that `step` recorded in `folder` over each variant's own."""
-    try:
-        entries = dict(json.loads((folder / INDEX).read_bytes()))
-        base_entry = entries[BASE_VARIANT]
-    except (FileNotFoundError, KeyError, TypeError, ValueError):
-        raise StaleError(f"{folder / INDEX} is missing or damaged", step) from None
+    if not (entries := _read_entries(folder / INDEX)):
+        raise StaleError(f"{folder / INDEX} is missing or damaged", step)
     found = {}
     for name in variants | entries:
         own = variants.get(name) or Variant(variants[BASE_VARIANT].config)
-        entry = entries.get(name, base_entry)
+        entry = entries.get(name, entries[BASE_VARIANT])
         settings, wanted = entry["settings"], own.config.model_dump(mode="json")
         if name not in entries and settings.keys() & own.changed:
             raise StaleError(f"{folder} has nothing for the variant '{name}'", step)
@@ -95,4 +94,15 @@ def write_index(
     path, text = folder / INDEX, json.dumps(entries, indent=2) + "\n"
     if not path.is_file() or path.read_bytes() != text.encode():
         before_work(f"{folder} was not made with these settings")
-        write_text(path, text)
+        if not was_own(path, KIND) and _read_entries(path):  # copied without its ledger
+            adopt(path, KIND)
+        write_record(path, text, KIND)
+
+
+def _read_entries(path: Path) -> dict[str, dict] | None:
+    with suppress(FileNotFoundError, AttributeError, ValueError):
+        entries = json.loads(path.read_bytes())
+        is_whole = all(entry.keys() == {"settings", "files"} for entry in entries.values())
+        if is_whole and BASE_VARIANT in entries and not is_changed(path, KIND):
+            return dict(entries)
+    return None
