@@ -6,19 +6,20 @@ set -euo pipefail
 
 # A further test set, data/test_NAME, has its results in exp/test_NAME.
 for set in "${test_sets[@]}"; do
-  if [[ $set == test ]]; then out=exp; else out=exp/$set; fi
+  predictions=exp/predictions results=exp/results.tsv
+  if [[ $set != test ]]; then predictions=exp/$set/predictions results=exp/$set/results.tsv; fi
   degraded=()
   if [[ -f data/degraded/train/wav.scp ]]; then
     degraded=(--degraded "data/degraded/$set" "exp/vectors/degraded_$set")
   fi
   score.py --config "$config" "${degraded[@]}" \
-    exp/systems "data/$set" "exp/vectors/$set" "$out/predictions"
-  evaluate.py --config "$config" data/train "data/$set" "$out/predictions" "$out/results.tsv"
+    exp/systems "data/$set" "exp/vectors/$set" "$predictions"
+  evaluate.py --config "$config" data/train "data/$set" "$predictions" "$results"
 done
 
 # With data.test_fraction=0, the model has heard everyone. So the systems are trained again in
 # folds, and each speaker is scored by those that have not heard them.
-if [[ ! -f data/test/wav.scp ]]; then
+if [[ ${test_sets[0]-} != test ]]; then
   options=(--config "$config" --nj "$nj" --cmd "$cmd")
   degraded=()
   if [[ -f data/degraded/train/wav.scp ]]; then

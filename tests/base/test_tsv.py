@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxage.base.errors import VoxageError
-from voxage.base.tsv import format_tsv, read_tsv, write_tsv
+from voxage.base.tsv import format_tsv, read_tsv
 
 
 def cell_of(value):
@@ -49,7 +49,7 @@ def test_any_text_reads_back_unchanged(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.tsv"
     for columns in (["a"], ["a", "b"]):
         rows = [dict.fromkeys(columns, text) for text in texts]
-        write_tsv(path, columns, rows)
+        path.write_bytes(format_tsv(columns, rows).encode())
         assert read_tsv(path) == rows
 
 

@@ -35,7 +35,9 @@ def test_every_row_has_the_group_of_its_age_and_probabilities_that_agree(work):
     model = voxage.load(work / "exp/systems/baseline/model.h5")
     rows = predict(work, "--under", 9, "--under", 7, work / "data/test")
     for row, found in zip(rows, model.predict(work / "data/test"), strict=True):
-        assert row["group"] == ["<7", "7", "8", "9..10", "11+"][np.digitize(found.age, [7, 8, 9, 11])]
+        assert (
+            row["group"] == ["<7", "7", "8", "9..10", "11+"][np.digitize(found.age, [7, 8, 9, 11])]
+        )
         assert row["p_under_7"] == row["p_<7"]
         assert row["p_under_9"] == pytest.approx(row["p_<7"] + row["p_7"] + row["p_8"], abs=3e-4)
         assert found.distribution.quantile(0.95) == pytest.approx(row["age_high"], abs=0.006)

@@ -133,6 +133,23 @@ def test_damaged_files_are_named_and_made_again(recipe):
     assert len(list(recipe.rglob("*.damaged"))) == 3
 
 
+def test_damaged_records_are_named_and_made_again(recipe):
+    before = predictions(recipe)
+    score = ["score.py", "exp/systems", "data/test", "exp/vectors/test", "exp/again"]
+    for name, old, new in [
+        ("vectors/test/index.json", '"components": 8', '"components": 9'),
+        ("systems/manifest.json", '"whole_years": false', '"whole_years": true'),
+    ]:
+        edit(recipe / "exp" / name, old, new)
+        assert name in command(*score, cwd=recipe, ok=False).stderr
+    edit(recipe / "exp/predictions/manifest.json", '"synthetic": true', '"synthetic": false')
+    edit(recipe / "exp/log/04_extract_supervectors.journal", '"script"', '"scripu"')
+    assert "Rerun from --stage 4" in run(recipe, "--stage", 6, ok=False)
+    run(recipe, "--stage", 4)
+    assert predictions(recipe) == before
+    assert len(list(recipe.rglob("*.damaged"))) == 3
+
+
 def corrupted(content, rng):
     start = rng.choice([rng.randrange(len(content)), rng.randrange(4096)])
     length = rng.choice([1, 8, 512, 4096])
@@ -177,6 +194,14 @@ def test_a_first_run_keeps_a_user_s_own_config(tmp_path):
     message = run(ROOT / "egs/children_age", "--work-dir", tmp_path, ok=False)
     assert "exp/config.yaml" in message and "Move or delete" in message
     assert (tmp_path / "exp/config.yaml").read_text() == "mine"
+
+
+def test_a_step_keeps_a_user_s_own_index(recipe):
+    (recipe / "mine").mkdir()
+    (recipe / "mine/index.json").write_text('{"default": 1}')
+    message = command("train_ubm.py", "data/train", "exp/features", "mine", cwd=recipe, ok=False)
+    assert "mine/index.json" in message.stderr
+    assert (recipe / "mine/index.json").read_text() == '{"default": 1}'
 
 
 def test_an_export_replaces_only_an_earlier_export(recipe):

@@ -71,9 +71,7 @@ def score(
     reference: str = "",
 ) -> Manifest:
     """`degraded` holds copies of some of the test examples, each under a named condition."""
-    if not (systems / MANIFEST_NAME).is_file():
-        raise StaleError(f"{systems} lists no systems", STEP)
-    manifest = _for_test_set(Manifest.read(systems / MANIFEST_NAME), test).against(reference)
+    manifest = _for_test_set(Manifest.read(systems / MANIFEST_NAME, STEP), test).against(reference)
     models = [existing(model_path(systems, each.name), STEP) for each in manifest.systems]
     sets = [test, degraded] if degraded else [test]
     wanted = fingerprint(
