@@ -10,6 +10,13 @@ from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
 pytestmark = pytest.mark.slow
 
 
+def assert_honest_in_noise_and_echo(work):
+    assert result(work, "baseline", "answered") >= 0.98
+    for condition in ("noise", "echo"):
+        assert result(work, "baseline", "interval_coverage", condition) >= 0.85
+        assert result(work, "baseline", "answered", condition) >= 0.7
+
+
 def test_children_on_speechocean762(shared, tmp_path):
     corpus, work = tmp_path / "speechocean762", tmp_path / "work"
     command(sys.executable, shared / "corpora/unpack_speechocean762.py", corpus)
@@ -18,6 +25,7 @@ def test_children_on_speechocean762(shared, tmp_path):
     assert result(work, "baseline", "mae") <= 2.05
     assert result(work, "baseline", "mae", "utterances") <= 2.2
     assert result(work, TRANSCRIPT_BASELINE, "mae") < 1.3
+    assert_honest_in_noise_and_echo(work)
     assert "words alone" in " ".join(output.split()).lower()
 
 
@@ -26,5 +34,6 @@ def test_adults_of_the_accent_archive(shared, tmp_path):
     run_recipe(FISHER, tmp_path, *corpus, settings={"reducers": "[none]"})
     assert result(tmp_path, "baseline", "gender_mean_eer") <= 0.36
     assert result(tmp_path, "baseline", "mae") <= 0.85 * result(tmp_path, MEDIAN_BASELINE, "mae")
+    assert_honest_in_noise_and_echo(tmp_path)
     for condition in ("whole", "crops"):
         assert 0.85 <= result(tmp_path, "baseline", "interval_coverage", condition) <= 0.95

@@ -179,11 +179,8 @@ class Calibration:
 
         They are all clean or all degraded. The allowance for few speakers is the conformal one.
         """
-        speakers, counts, shares = (
-            labels.speaker_count,
-            _speaker_weights(labels),
-            bins.shares(labels),
-        )
+        speakers, shares = labels.speaker_count, bins.shares(labels)
+        counts = _speaker_weights(labels)
         wanted = min(COVERAGE * (speakers + 1) / speakers + spare, 1)
 
         def sharpened(factor: float) -> "Calibration":

@@ -47,7 +47,8 @@ class AgeDistribution:
         """The age (...) that is not reached with probability `level`, which lies in (0, 1)."""
         before = self.probabilities.cumsum(axis=-1) - self.probabilities
         shares = (level - before) / np.maximum(self.probabilities, 1e-12)
-        return self.edges[0] + np.clip(shares, 0, 1) @ np.diff(self.edges)
+        # Without rounding, an interval could end just short of the oldest age.
+        return (self.edges[0] + np.clip(shares, 0, 1) @ np.diff(self.edges)).round(10)
 
     def summary(self) -> np.ndarray:
         """The median and the ends of the central 90% interval, (..., 3)."""
