@@ -174,9 +174,15 @@ def test_speakers_with_no_gender_join_the_back_end_that_they_sound_like():
 
 
 def test_a_low_voice_keeps_its_age_only_in_audio_like_the_training_audio():
-    check = RangeCheck.fit(np.r_[np.full(56, 2.5), -6, -6], youngest=6, oldest=15)
-    found = check.withheld(np.array([-5, -5, -9, 1, 9, np.nan]), np.array([0, 2, 0, 2, 2, 2]))
+    check = RangeCheck.fit(np.r_[np.full(56, 2.5), -2, -2], youngest=6, oldest=15)
+    found = check.withheld(np.array([-2, -2, -4, 1, 9, np.nan]), np.array([0, 2, 0, 2, 2, 2]))
     assert found.tolist() == ["", "adult", "adult", "", "", ""]
+
+
+def test_the_limits_make_room_for_a_corpus_of_high_voices():
+    scores = np.random.default_rng(0).normal(2.5, 0.3, 1000)
+    check = RangeCheck.fit(scores[:100], youngest=18, oldest=30)
+    assert set(check.withheld(scores, np.full(1000, 2))) == {""}
 
 
 def test_only_a_model_without_children_or_without_adults_checks_the_range(models):

@@ -165,7 +165,9 @@ class Calibration:
         standard = (scores.clip(*self.score_range) - self.score_mean) * self.score_scale
         # The copies have shown what degradation does, so only an unexplained distance counts.
         distance = np.maximum(evidence.distance * (1 - evidence.degraded) / FAMILIAR_DISTANCE, 1)
-        logits = _inputs(standard, evidence) @ self.weights / distance[:, None] + self.log_widths
+        # A far vector is a long one, and its score is inflated as well as doubtful.
+        inputs = _inputs(standard / np.sqrt(distance), evidence)
+        logits = inputs @ self.weights / distance[:, None] + self.log_widths
         sharpness = np.interp(evidence.degraded, CLEARLY, self.sharpness)
         unlike = evidence.misfit.clip(0, FAMILIAR_DISTANCE) + (-evidence.log_seconds).clip(0)
         sharpness *= np.exp(self.speech_gain * evidence.log_seconds - self.caution * unlike)

@@ -12,9 +12,8 @@ CHILD, ADULT = "child", "adult"
 YOUNGEST_WITHOUT_CHILDREN, OLDEST_WITHOUT_ADULTS = 13, 20
 # The child scores (adult below, child above) that are plain, and those that are only likely.
 PLAIN, LIKELY = np.array([-3.0, 2.25]), np.array([-0.3, 2.0])
-# The shares of the training examples that may lie beyond them.
-PLAIN_SHARE, LIKELY_SHARE = 0.01, 0.1
-PLAIN_MARGIN = 0.25
+# Each limit also lies this far beyond the scores of the central 80% of the training examples.
+PLAIN_MARGIN, LIKELY_MARGIN = 1.4, 0.8
 # In standard deviations of the UBM's log-likelihood.
 UNLIKE_TRAINING = 1.0
 
@@ -24,8 +23,8 @@ UNLIKE_TRAINING = 1.0
 class RangeCheck:
     """Limits (lowest, highest) on the child scores that get an age.
 
-    A boy whose voice has broken scores as a man does. So `plain` is wide enough for the training
-    speakers, and the narrower `likely` applies only where the audio is unlike theirs too.
+    A boy whose voice has broken scores as a man does. So `plain` leaves room for him, and the
+    narrower `likely` applies only where the audio is unlike the training audio too.
     """
 
     plain: np.ndarray
@@ -42,11 +41,11 @@ class RangeCheck:
             return None
         outward = np.array([-1, 1])
 
-        def widened(limits: np.ndarray, share: float, margin: float) -> np.ndarray:
-            reached = outward * np.quantile(scores, [share, 1 - share]) + margin
+        def widened(limits: np.ndarray, margin: float) -> np.ndarray:
+            reached = outward * np.quantile(scores, [0.1, 0.9]) + margin
             return outward * np.where(is_checked, np.maximum(outward * limits, reached), np.inf)
 
-        return cls(widened(PLAIN, PLAIN_SHARE, PLAIN_MARGIN), widened(LIKELY, LIKELY_SHARE, 0))
+        return cls(widened(PLAIN, PLAIN_MARGIN), widened(LIKELY, LIKELY_MARGIN))
 
     def withheld(self, child_scores: np.ndarray, misfit: np.ndarray) -> np.ndarray:
         """CHILD or ADULT for each voice outside the range, and an empty string for the rest."""
