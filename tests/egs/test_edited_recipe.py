@@ -137,8 +137,8 @@ def test_damaged_records_are_named_and_made_again(recipe):
     before = predictions(recipe)
     score = ["score.py", "exp/systems", "data/test", "exp/vectors/test", "exp/again"]
     for name, old, new in [
-        ("vectors/test/index.json", '"components": 8', '"components": 9'),
         ("systems/manifest.json", '"whole_years": false', '"whole_years": true'),
+        ("vectors/test/index.json", '"components": 8', '"components": 9'),
     ]:
         edit(recipe / "exp" / name, old, new)
         assert name in command(*score, cwd=recipe, ok=False).stderr
