@@ -150,6 +150,13 @@ def test_altered_copies_stay_with_their_originals(form, tmp_path):
         check_disjoint({"train": originals, "test": copies}, listen=True)
 
 
+def test_a_stated_split_that_parts_altered_copies_is_kept_with_a_warning(tmp_path):
+    corpus = Corpus(altered(tmp_path, ".flac", 16000, 0.5), {"a0", "a1", "b10"})
+    write_sets("x", corpus, CONFIG, tmp_path / "data")
+    assert {u.speaker for u in read_data_dir(tmp_path / "data/test")} == corpus.test_speakers
+    assert "parts copies of one recording (1 found" in (tmp_path / "data/corpus.json").read_text()
+
+
 def test_a_prompt_or_a_hum_in_common_links_nobody(tmp_path):
     rng = np.random.default_rng(0)
     voice, times = make_voice(8, "f", 8000, rng), np.arange(48000) / 8000

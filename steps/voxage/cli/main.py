@@ -1,6 +1,7 @@
 """The voxage command."""
 
 import argparse
+import sys
 from importlib import import_module
 
 from voxage.base.command import run_main
@@ -14,7 +15,7 @@ def main() -> None:
 
 def _dispatch() -> int:
     parser = argparse.ArgumentParser("voxage", description="Estimate a speaker's age from speech.")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f"voxage.cli.{name}")
         description = module.__doc__ or ""
@@ -26,5 +27,10 @@ def _dispatch() -> int:
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args()
+    args, left_over = parser.parse_known_args()
+    # Where MODEL may be left out, argparse stops at an option that stands between the paths.
+    if left_over and args.command in ("predict", "evaluate"):
+        args = commands.choices[args.command].parse_intermixed_args(sys.argv[2:])
+    elif left_over:
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
     return args.run(args)

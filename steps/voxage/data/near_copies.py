@@ -6,7 +6,7 @@ of one sentence. Gain, filters, codecs and a short delay leave most of it as it 
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
@@ -30,9 +30,12 @@ BUDGET, BUDGET_FOR_ONE_EACH = 1000, 5000
 BYTES_PER_FILE = 1 << 16
 
 
-def with_copies_traced(utterances: Sequence[Utterance]) -> list[Utterance]:
+def with_copies_traced(
+    utterances: Sequence[Utterance], pairs: Iterable[tuple[Utterance, Utterance]] | None = None
+) -> list[Utterance]:
     """Name the original of each copy of another speaker's audio, as utt2uniq does."""
-    originals = {copy.id: first.id for first, copy in near_copies(utterances)}
+    pairs = near_copies(utterances) if pairs is None else pairs
+    originals = {copy.id: first.id for first, copy in pairs}
     return [replace(u, original=originals[u.id]) if u.id in originals else u for u in utterances]
 
 

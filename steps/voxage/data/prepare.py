@@ -18,7 +18,7 @@ from voxage.data.examples import group_examples
 from voxage.data.groups import AgeGroups
 from voxage.data.ids import in_corpus, with_kaldi_ids
 from voxage.data.kept_split import KeptSplit
-from voxage.data.near_copies import with_copies_traced
+from voxage.data.near_copies import near_copies, with_copies_traced
 from voxage.data.prepared import replace_sets
 from voxage.data.same_voice import voices_of
 from voxage.data.split import balanced_sample, cell_of, choose_test_speakers, draw_sets
@@ -42,7 +42,7 @@ def write_sets(
     """
     corpus = _in_age_range(corpus, config)
     if not corpus.synthetic:
-        corpus.utterances = with_copies_traced(corpus.utterances)
+        _trace_copies(corpus, config)
     split = KeptSplit.find(data_root, pool or data_root, name, config, corpus.utterances)
     (train, test), keys = _split(corpus, config, split)
     if not train or (not test and config.data.test_fraction):
@@ -176,6 +176,24 @@ def _keep(corpus: Corpus, is_kept: Callable[[Utterance], bool], reason: str) -> 
     kept = list(filter(is_kept, corpus.utterances))
     corpus.dropped[reason] += len(corpus.utterances) - len(kept)
     corpus.utterances = kept
+
+
+def _trace_copies(corpus: Corpus, config: "CorpusConfig") -> None:
+    """A likeness in sound is no proof, so it does not overrule a split that the corpus states."""
+    tested = (config.data.test_fraction and corpus.test_speakers) or set()
+    within, across = [], []
+    for first, copy in near_copies(corpus.utterances):
+        if (first.speaker in tested) == (copy.speaker in tested):
+            within.append((first, copy))
+        else:
+            across.append(f"{first.id} and {copy.id}")
+    corpus.utterances = with_copies_traced(corpus.utterances, within)
+    if across:
+        corpus.notes.append(
+            f"Warning: the corpus's own split parts copies of one recording ({len(across)} found, "
+            f"such as {across[0]}), so the results may look better than they are. Put each pair in "
+            "one set, or give no split."
+        )
 
 
 def _split(corpus: Corpus, config: "CorpusConfig", split: KeptSplit) -> tuple[Sets, list[str]]:
