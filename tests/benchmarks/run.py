@@ -23,7 +23,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import backend, fisher, mixtures, recipes, scale, use
+from benchmarks import backend, fisher, general, mixtures, recipes, scale, use
 from benchmarks.corpora import Corpora
 
 BENCHMARKS = {
@@ -33,6 +33,7 @@ BENCHMARKS = {
         *(backend.paper_size, backend.full_grid, backend.large_corpus, backend.large_solver),
         *(mixtures.statistics, mixtures.ubm, backend.svm, backend.pca),
         *(use.demos, use.predict, use.evaluate, use.validate),
+        *(general.general, general.without_vnni),
         *(scale.jobs, scale.growth, scale.mp3, scale.long_recording),
     )
 }

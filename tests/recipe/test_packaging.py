@@ -116,6 +116,19 @@ def test_a_new_recipe_works_after_other_ways_of_installing(source, tmp_path, way
     assert str(ROOT) not in (tmp_path / "study/path.sh").read_text()
 
 
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_predict_needs_no_model_after_installing(source, wheel, tmp_path, way):
+    """The encoder comes from Hugging Face or the user's cache, so the environment is kept."""
+    venv, voice = (
+        tmp_path / "venv",
+        shutil.copy(ROOT / "tests/prediction/format_1/voice.flac", tmp_path),
+    )
+    install(venv, {"wheel": wheel, "git": f"git+{source.as_uri()}"}[way])
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    rows = call(venv / "bin/voxage", "predict", voice, cwd=tmp_path, env=env).splitlines()
+    assert "p_13..17" in rows[0] and 5 < float(rows[1].split("\t")[1]) < 90
+
+
 def test_the_example_plugin_joins_a_finished_recipe_after_pip_install(wheel, source, tmp_path):
     venv, study = tmp_path / "venv", tmp_path / "study"
     install(venv, wheel)

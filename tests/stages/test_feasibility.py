@@ -37,8 +37,7 @@ def test_a_variant_keeps_a_head_switched_off():
 def test_every_shipped_configuration_is_valid(path):
     config = load_config([path.with_name("default.yaml"), path], [])
     assert names(config)[0] == "baseline"
-    if path.stem != "encoder":
-        check_plugins(config.all_variants())
+    check_plugins(config.all_variants())
 
 
 @pytest.mark.parametrize(

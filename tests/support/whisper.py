@@ -4,28 +4,13 @@ import json
 
 import numpy as np
 
-WIDTH, BANDS, LAYERS = 32, 80, 3
+from voxage.whisper.untrained import WIDTH, Untrained
+
+LAYERS = 3
 
 
-def random_weights(seed=0, width=WIDTH, layers=LAYERS):
-    shapes = {
-        "conv1": (width, BANDS, 3),
-        "conv2": (width, width, 3),
-        "embed_positions": (1500, width),
-        "layer_norm": (width,),
-    }
-    for layer in range(layers):
-        parts = {f"self_attn.{name}_proj": (width, width) for name in ("q", "k", "v", "out")}
-        parts |= {"fc1": (2 * width, width), "fc2": (width, 2 * width)}
-        parts |= dict.fromkeys(("self_attn_layer_norm", "final_layer_norm"), (width,))
-        shapes |= {f"layers.{layer}.{name}": shape for name, shape in parts.items()}
-
-    rng, weights = np.random.default_rng(seed), {}
-    for name, shape in shapes.items():
-        weights[f"{name}.weight"] = rng.normal(size=shape) / np.sqrt(np.prod(shape[1:]))
-        if not name.endswith(("k_proj", "positions")):
-            weights[f"{name}.bias"] = rng.normal(scale=0.1, size=shape[0])
-    return {name: values.astype(np.float32) for name, values in weights.items()}
+def random_weights(seed=0):
+    return Untrained(seed=seed).encoder_weights(LAYERS)
 
 
 def write_random_whisper(folder, seed=0, dtype="F32"):

@@ -1,22 +1,16 @@
-# best.yaml's embedders with a pretrained speech encoder added, beside it and the paper's.
+# A correction to the general model, beside best.yaml's system and the paper's. Its first use
+# downloads 240 MB of Whisper.
 #
-#   ../../steps/setup_venv.py encoder    # once: installs PyTorch and Transformers
 #   ./run.sh --config conf/encoder.yaml
 #
-# On speechocean762 the prompts differ by age, and an encoder recognises words. See README.md.
+# The general model has heard speechocean762's training speakers, so no cross-validated figure on
+# them counts. That corpus's prompts also differ by age, and Whisper knows words. See README.md.
 extends: [best.yaml]
 
 variants:
   encoder:
-    features:
-      delta_order: 2
-      mean_normalisation: energy
-    ubm: {components: 128, covariance: diagonal}
     embedders:
       supervector: null
-      weights: {plugin: supervector, parts: [weights]}
-      variances: {plugin: supervector, parts: [variances]}
-      prosody: {parts: [intonation, tempo, rhythm, contrast]}
-      # With a GPU, or thrice the time: {model: openai/whisper-small, layers: [5, 6, 7, 8]}
-      encoder: {}
-    regressor: {kernel: rbf, log_age: true, calibrate: true}
+      general: {layers: [3, 4, 5]}  # these know less of the words than later ones
+    # Tuning on a few dozen speakers adds more noise than it removes.
+    regressor: {kernel: rbf, C: 3, gamma: 0.25, epsilon: 0.1, calibrate: true}

@@ -1,18 +1,14 @@
-# best.yaml's system with a pretrained speech encoder added, beside it and the paper's.
+# A correction to the general model, beside best.yaml's system and the paper's. 60 speakers are
+# enough. Its first use downloads 240 MB of Whisper.
 #
-#   ../../steps/setup_venv.py encoder    # once: installs PyTorch and Transformers
 #   ./run.sh --config conf/encoder.yaml
 extends: [best.yaml]
 
 variants:
   encoder:
     embedders:
-      small:
-        plugin: supervector
-        parts: [means, weights, variances]
-        ubm: {components: 128}
-      prosody: {}
-      # With a GPU, or thrice the time: {model: openai/whisper-small, layers: [5, 6, 7, 8]}
-      encoder: {}
+      supervector: null
+      general: {layers: [6, 7, 8]}
     gender_dependent: false
-    regressor: {log_age: true, calibrate: true}
+    # Tuning on a few dozen speakers adds more noise than it removes.
+    regressor: {kernel: rbf, C: 3, gamma: 0.25, epsilon: 0.1, log_age: true, calibrate: true}

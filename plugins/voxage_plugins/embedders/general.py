@@ -1,4 +1,4 @@
-"""The general model's scores and layers, from which a linear head learns a correction to it."""
+"""The general model's scores and layers, from which a head learns a correction to it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from voxage.embed.segments import Segment
 from voxage.features.frontend import extract
 from voxage.general.scores import MEAN, SCORES, Scorer
 from voxage.general.settings import FRONT_END
-from voxage.general.window_encoder import WindowEncoder
+from voxage.general.window_encoder import LAYERS, WindowEncoder
 from voxage.general.windows import cut_windows, spread_windows
 from voxage.plugins.parameters import ParameterError
 from voxage_plugins.embedders._standardise import centre_and_scale, spread_sample, standardise
@@ -29,13 +29,15 @@ WEIGHTS = {"child": 0.3, "child_age": 0.5, "adult_age": 0.5, "male": 0.1, "degra
 
 
 class General:
-    """The general model's scores, and then the mean of each unit in its encoder's layers.
+    """The general model's scores, and then the mean of each unit in some of its encoder's layers.
 
     The scores are far longer than any unit, so a head pays almost no penalty for using them. With
     few speakers it follows the general model, and with more it learns where that is wrong.
 
     Parameters
     ----------
+    layers : list of int
+        From 3 to 8. Later ones know more of adults' ages, and more of the words.
     model : str or None
         A general model from egs/open_age, or None for the one in the package. `fit` copies what it
         needs, so the trained model depends on neither.
@@ -51,8 +53,11 @@ class General:
 
     needs_ubm = False
 
-    def __init__(self, model: str | None = None) -> None:
+    def __init__(self, layers: Sequence[int] = (6, 7, 8), model: str | None = None) -> None:
+        self.layers = list(layers) if isinstance(layers, tuple) else layers
         self.model = model
+        if not isinstance(self.layers, list) or not layers or any(n not in LAYERS for n in layers):
+            raise ParameterError(f"layers must list some of {list(LAYERS)}, not {layers!r}.")
         if model is not None and not isinstance(model, str):
             raise ParameterError(f"model must be the path of a general model, not {model!r}.")
 
@@ -69,20 +74,23 @@ class General:
         pooled = np.array(
             [self._pool(each) for each in spread_sample(examples, EXAMPLES_FOR_SCALES)]
         )
-        self.centre_, self.scale_ = centre_and_scale(pooled[:, :, MEAN].reshape(len(pooled), -1))
+        self.centre_, self.scale_ = centre_and_scale(self._units(pooled))
         return self
 
     def transform(self, examples: Sequence[Example]) -> np.ndarray:
         """Return (len(examples), scores + layers × width) float32."""
         pooled = np.array([self._pool(example) for example in examples])
         scores = np.nan_to_num(Scorer(**self.scorer_).scores(pooled)) * _gains()
-        units = standardise(pooled[:, :, MEAN].reshape(len(pooled), -1), self.centre_, self.scale_)
+        units = standardise(self._units(pooled), self.centre_, self.scale_)
         return np.hstack([scores, units / np.sqrt(units.shape[1])], dtype=np.float32)
 
     def child_score(self, vectors: np.ndarray) -> np.ndarray:
         """The log odds (n,) that each voice is a minor's, for the range check."""
         column = list(SCORES).index("child")
         return self.log_odds_[0] + self.log_odds_[1] * vectors[:, column] / _gains()[column]
+
+    def _units(self, pooled: np.ndarray) -> np.ndarray:
+        return np.hstack([pooled[:, self.encoder_["layers"].index(n), MEAN] for n in self.layers])
 
     def _pool(self, example: Example) -> np.ndarray:
         """The mean (layers, 2, width) of the windows that the general model would hear."""

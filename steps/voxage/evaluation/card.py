@@ -97,9 +97,13 @@ class Answers:
             ]
         else:
             row += [""] * 3
-        genders = [label.gender == answer.gender for label, answer in answered if label.gender]
+        genders = [a.gender == b.gender for a, b in answered if a.gender and b.gender]
         minors = np.mean(ages < FIRST_ADULT - 0.5)
-        return [*row, _percent(minors), _percent(np.mean(genders)) if genders else ""]
+        return [
+            *row,
+            _percent(minors),
+            _percent(np.mean(genders)) if len(genders) > len(answered) / 2 else "",
+        ]
 
 
 def card(

@@ -9,19 +9,19 @@ import numpy as np
 from voxage.backend.system import Estimates
 from voxage.base.records import stored
 from voxage.data.groups import AgeGroups
+from voxage.embed.segments import Segment
 from voxage.general.calibration import Calibration
-from voxage.general.scores import FIRST_ADULT, MEAN, Scorer, named
+from voxage.general.scores import FIRST_ADULT, FIRST_TEEN, MEAN, Scorer, named
 from voxage.general.settings import FRONT_END
 from voxage.general.voices import VOICE_LAYER, split_in_two
 from voxage.general.window_encoder import WindowEncoder
-from voxage.general.windows import Window
+from voxage.general.windows import Window, cut_windows, spread_windows
 from voxage.model.model import Training
 
 SHIPPED = Path(__file__).with_name("model.h5")
-# Two voices lie this far apart, in deviations of one speaker's windows.
-TWO_VOICES = 5.5
-# Of a child and an adult, the one is likelier to be a minor by this much.
-MINOR_GAP = 0.2
+# How far apart two voices lie, in deviations of one speaker's windows, and how much likelier one is
+# to be a minor's: for a child and an adult, and for a hint of them.
+PLAIN_TURNS, HINT_OF_TURNS = (6.5, 0.1), (3.0, 0.03)
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,10 @@ class GeneralModel:
         scores = (windows.seconds @ windows.scores / seconds)[None]
         distribution = self.calibration.distribution(scores, seconds)
         ages = distribution.summary()
+        heard = np.where(named(scores)["male"] > 0, "m", "f")
+        heard[ages[:, 0] < FIRST_TEEN - 0.5] = ""  # Boys and girls sound alike to the model.
         return Estimates(
-            genders=np.where(genders != "", genders, np.where(named(scores)["male"] > 0, "m", "f")),
+            genders=np.where(genders != "", genders, heard),
             unusual=np.zeros(1, bool),
             ages=ages,
             distribution=distribution,
@@ -74,15 +76,30 @@ class GeneralModel:
             groups=self.groups.index(ages[:, 0]),
         )
 
-    def has_child_and_adult(self, windows: ScoredWindows) -> bool:
-        """Say if the windows hold two voices, of which one is a child's and one an adult's."""
+    def hear(self, segments: Sequence[Segment]) -> ScoredWindows | None:
+        """About a minute of the speech, or None if a child and an adult take turns in it.
+
+        Windows that straddle turns blur the voices, so at a hint of two it is cut again at pauses.
+        """
+
+        def scored(at_pauses: bool) -> ScoredWindows:
+            return self.score(
+                spread_windows(cut_windows(segments, FRONT_END, at_pauses), FRONT_END)
+            )
+
+        windows = scored(at_pauses=False)
+        if self.differ(windows, *HINT_OF_TURNS) and self.differ(scored(True), *PLAIN_TURNS):
+            return None
+        return windows
+
+    def differ(self, windows: ScoredWindows, distance: float, gap: float) -> bool:
+        """Say if there are two voices, and one is likelier to be a minor's by more than `gap`."""
         if len(windows) < 2:
             return False
-        side, distance = split_in_two(windows.voices)
-        if distance < TWO_VOICES:
-            return False
-        first, second = (self._minor(windows[rows]) for rows in (side, ~side))
-        return abs(first - second) > MINOR_GAP
+        side, found = split_in_two(windows.voices)
+        return (
+            found > distance and abs(self._minor(windows[side]) - self._minor(windows[~side])) > gap
+        )
 
     def _minor(self, windows: ScoredWindows) -> float:
         distribution = self.estimate(windows, np.array([""])).distribution

@@ -44,8 +44,13 @@ class Window:
         return np.count_nonzero(self.part.features.speech[self.frames]) * settings.frame_shift
 
 
-def cut_windows(segments: Sequence[Segment], settings: FeatureSettings) -> list[Window]:
-    """All the windows, in order. No audio is read."""
+def cut_windows(
+    segments: Sequence[Segment], settings: FeatureSettings, at_pauses: bool = False
+) -> list[Window]:
+    """All the windows, in order. No audio is read.
+
+    They are of equal lengths, unless they end `at_pauses`, so that few hold two speakers' turns.
+    """
     shift = settings.frame_shift
     reach = round(MARGIN_SECONDS / shift)
     windows = []
@@ -56,8 +61,22 @@ def cut_windows(segments: Sequence[Segment], settings: FeatureSettings) -> list[
             near_speech = np.convolve(part.features.speech, np.ones(2 * reach + 1))[reach:-reach]
             kept = np.flatnonzero(near_speech)
             count = max(round(len(kept) * shift / WINDOW_SECONDS), 1)
-            windows += [Window(part, frames) for frames in np.array_split(kept, count)]
+            cuts = _pauses(kept, shift) if at_pauses else count
+            windows += [Window(part, frames) for frames in np.array_split(kept, cuts)]
     return [each for each in windows if len(each.frames) * shift >= SHORTEST_SECONDS] or windows
+
+
+def _pauses(kept: np.ndarray, shift: float) -> list[int]:
+    """Where to cut: at the longest pause that leaves a window of about the right length."""
+    shortest, usual, longest = (round(share * WINDOW_SECONDS / shift) for share in (0.4, 1, 1.5))
+    gaps, cuts = np.diff(kept, prepend=kept[0]), [0]
+    while len(kept) - cuts[-1] > usual:
+        ends = np.arange(cuts[-1] + shortest, min(cuts[-1] + longest, len(kept) - shortest))
+        merits = gaps[ends] - np.abs(ends - cuts[-1] - usual) / longest
+        if len(kept) - cuts[-1] <= longest and merits.max() <= 1:
+            break
+        cuts.append(int(ends[merits.argmax()]))
+    return cuts[1:]
 
 
 def spread_windows(windows: Sequence[Window], settings: FeatureSettings) -> list[Window]:

@@ -20,7 +20,7 @@ from voxage.embed.extractor import IMPORTED, embed
 from voxage.embed.segments import LEAST_SPEECH_SECONDS, Segment, speech_seconds
 from voxage.general.model import GeneralModel
 from voxage.general.settings import FRONT_END
-from voxage.general.windows import MOST_WINDOWS, cut_windows, spread_windows
+from voxage.general.windows import MOST_WINDOWS, cut_windows
 from voxage.model.model import Model
 from voxage.model.range_check import ADULT, CHILD
 from voxage.prediction import inputs
@@ -162,7 +162,7 @@ class Predictor:
     ) -> Iterator[Prediction]:
         windows = [
             window
-            for window in cut_windows(segments, self.features)
+            for window in cut_windows(segments, self.features, at_pauses=True)
             if window.speech_seconds(self.features) >= self.least_speech_seconds
         ]
         for first in range(0, len(windows), MOST_WINDOWS):
@@ -186,8 +186,7 @@ class Predictor:
         if isinstance(self.model, Model):
             embedded = embed(self.model.extractors, segments, self.model.range_check is not None)
             return self._estimate(prediction, Embeddings.side_by_side(embedded))
-        scored = self.model.score(spread_windows(cut_windows(segments, FRONT_END), FRONT_END))
-        if self.model.has_child_and_adult(scored):
+        if (scored := self.model.hear(segments)) is None:
             return prediction.noting(TAKING_TURNS, ok=False, withheld=True)
         return self._estimate(prediction, scored)
 
