@@ -26,6 +26,7 @@ from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError
 from voxage.base.fingerprint import file_digest
 from voxage.base.ownership import set_aside
+from voxage.base.verified import note_verified, was_verified
 
 FORMAT = "voxage"
 FORMAT_VERSION = 2
@@ -70,7 +71,8 @@ def open_artifact(path: Path, kind: str | None, *, verify: bool = True) -> Itera
     if not path.is_file():
         raise VoxageError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
     status = path.stat()
-    is_sealed = not verify or _verify(path, status.st_ino, status.st_size, status.st_ctime_ns)
+    identity = f"{status.st_ino}-{status.st_size}-{status.st_ctime_ns}"
+    is_sealed = not verify or _verify(path, identity)
     if not is_sealed and kind == "model":
         _check_that_parsing_ends(path)
     try:
@@ -123,7 +125,7 @@ def _seal(digest: str) -> bytes:
 
 
 @lru_cache(maxsize=1 << 16)
-def _verify(path: Path, *identity: object) -> bool:
+def _verify(path: Path, identity: str) -> bool:
     """Return False for HDF5 that has no checksum, as format 1 has none."""
     with path.open("rb") as file:
         start = file.read(SEAL_BYTES)
@@ -131,8 +133,12 @@ def _verify(path: Path, *identity: object) -> bool:
         return False
     if not start.startswith(SEAL_START):
         raise VoxageError(f"{path} is not a voxage file, or its start is damaged.")
-    if start != _seal(file_digest(path, SEAL_BYTES)):
-        raise damaged(path, "its checksum does not match")
+    # The checksum tells apart files whose file system gives them no inode of their own.
+    identity += f"-{xxhash.xxh3_64_hexdigest(start)}"
+    if not was_verified(identity):
+        if start != _seal(file_digest(path, SEAL_BYTES)):
+            raise damaged(path, "its checksum does not match")
+        note_verified(identity)
     return True
 
 

@@ -8,6 +8,7 @@ from voxage.base.console import say
 from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError
 from voxage.base.ownership import write_own
+from voxage.base.verified import sharing_verified
 from voxage.data.corpus_info import stale_reason
 from voxage.recipe.experiment import Experiment
 from voxage.recipe.journal import Journal
@@ -38,6 +39,7 @@ def run_recipe(options: Options) -> None:
             if options.stages[0].number > PREPARATION and not work.data.is_dir():
                 raise VoxageError(f"There is no {work.data}. Run from --stage {PREPARATION}.")
             lock = lock or stack.enter_context(work.lock())
+            stack.enter_context(sharing_verified(work.exp))
             adopt_earlier_outputs(work)
             with _remembering(work, earlier, run):
                 write_work_dir_path_sh(work.folder, options.recipe.folder)
