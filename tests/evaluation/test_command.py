@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 import voxage
 from voxage.base.tsv import read_tsv
@@ -21,7 +22,8 @@ def evaluate(tmp_path, monkeypatch, capsys):
     """Five speakers, of whom the last is silent."""
     voice, rate = soundfile.read(STORED / "voice.flac")
     for index, name in enumerate(AGES):
-        cut = voice[index * rate // 2 :] * (name != "ed")
+        # Each has another speed, or they would be known for copies of one recording.
+        cut = soxr.resample(voice[index * rate // 2 :], 1, 1 + index / 30) * (name != "ed")
         soundfile.write(tmp_path / f"{name}.wav", cut, rate)
     rows = [f"{name}.wav,{name},{age}" for name, age in AGES.items()]
     (tmp_path / "new clinic.csv").write_text("\n".join(["file,speaker,age", *rows]))
