@@ -132,6 +132,10 @@ def test_a_job_has_the_threads_that_its_launcher_reserves(options, threads):
     assert Launch(8, f"{KALDI} {options}", Path()).threads_per_job(2) == threads
 
 
+def test_with_no_tasks_the_launcher_need_not_exist():
+    assert Launch(8, "gone.pl --num-threads 4", Path()).threads_per_job(0) == 1
+
+
 def test_local_jobs_share_out_the_cores(monkeypatch):
     monkeypatch.setattr("voxage.jobs.launch.usable_cores", lambda: 8)
     shares = [Launch(nj, "local", Path()).threads_per_job(2) for nj in (1, 6, 64)]

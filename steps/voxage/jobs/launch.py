@@ -28,9 +28,11 @@ class Launch:
 
     def threads_per_job(self, task_count: int) -> int:
         """The threads that each job may use: its share of this machine, or what `cmd` reserves."""
+        if not task_count:  # as in a dry run, when the launcher may no longer be at hand
+            return 1
         program, *options = launcher_words(self.cmd)
         if program == LOCAL:
-            return max(1, min(self.nj, usable_cores()) // max(1, task_count))
+            return max(1, min(self.nj, usable_cores()) // task_count)
         if program == SLURM:
             from voxage.jobs.slurm import sbatch_options
 
