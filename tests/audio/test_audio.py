@@ -68,6 +68,12 @@ def test_lossy_formats_keep_the_waveform_and_its_timing(tmp_path, speech, kind):
     assert correlate(samples, speech).argmax() == len(speech) - 1
 
 
+def test_mp3_inside_wav_is_read_whole(tmp_path, speech):
+    samples = read(write(tmp_path / "a.wav", speech, "wav/mp3"))
+    delay = correlate(samples, speech).argmax() - len(speech) + 1
+    assert np.corrcoef(samples[delay:][: len(speech)], speech)[0, 1] > 0.9
+
+
 @pytest.mark.parametrize(
     "kind", [*LOSSLESS, *LOSSY, "matroska/aac", "WAV/GSM610", "wav/mp3", "ogg/flac", "CAF/PCM_16"]
 )
