@@ -170,6 +170,20 @@ def test_a_prompt_or_a_hum_in_common_links_nobody(tmp_path):
     assert len(set(voices_of(utterances, listen=True).values())) == 6
 
 
+def test_a_stray_copy_moves_nobody_else(tmp_path):
+    def tested(name, originals):
+        utterances = [
+            Utterance(f"s{n}-u", f"s{n}", f"r{n}", Source(f"/{originals.get(n, n)}"), 7 + n % 5)
+            for n in range(90)
+        ]
+        write_sets("x", Corpus(utterances), CONFIG, tmp_path / name)
+        return {int(u.speaker[1:]) for u in read_data_dir(tmp_path / name / "test")}
+
+    before = tested("plain", {})
+    copy, original = min(before), min(set(range(90)) - before)
+    assert tested("copied", {copy: original}) == before - {copy}
+
+
 def test_a_split_from_0_1_that_leaks_is_drawn_again(tmp_path):
     corpus = Corpus(with_kaldi_ids(read_data_dir(unnamed(tmp_path / "corpus"))))
     for name, first in (("train", 0), ("test", 1)):

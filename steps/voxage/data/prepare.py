@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from voxage.data.settings import CorpusConfig
 
 Sets = tuple[list[Utterance], list[Utterance]]
+FEW_COPIES = 0.02  # of the speakers
 
 
 def write_sets(
@@ -226,6 +227,11 @@ def _split(corpus: Corpus, config: "CorpusConfig", split: KeptSplit) -> tuple[Se
             train, test = ([named[u.id] for u in each] for each in drawn)
             return (train, test), [*keys, "seed", "group_edges", "data.example"]
         edges, seed = config.group_edges, config.seed
+        if not is_test and 0 < shared < FEW_COPIES * len(voices):
+            # A stray copy moves only its own speakers, and not the whole draw.
+            by_id = choose_test_speakers(utterances, edges, fraction, seed, {})
+            is_test = dict.fromkeys(voices.values(), True)
+            is_test |= {voice: False for speaker, voice in voices.items() if speaker not in by_id}
         tested = choose_test_speakers(by_voice or utterances, edges, fraction, seed, is_test)
         chosen = {speaker for speaker, voice in voices.items() if voice in tested}
         corpus.notes.append(f"The split is by speaker, stratified, with seed {seed}.")
