@@ -59,7 +59,7 @@ def test_the_demo_learns_and_says_that_it_is_synthetic(finished):
     for name in ("results.tsv", "RESULTS.md", "report.html", "predictions/baseline.tsv"):
         assert "synthetic" in (work / "exp" / name).read_text()
     assert "synthetic" in output
-    assert len(list(work.glob("exp/log/0[1-7]_*.log"))) == 7
+    assert len(list(work.glob("exp/log/0[1-7]_*.log"))) == len(list(CHILDREN.glob("0*.sh")))
 
 
 def test_predict_agrees_with_stage_6_from_the_model_file_alone(finished, tmp_path):
@@ -73,7 +73,8 @@ def test_predict_agrees_with_stage_6_from_the_model_file_alone(finished, tmp_pat
         for row in rows:
             scored = expected[row["id"]]
             assert float(row["age"]) == pytest.approx(float(scored["predicted_age"]), abs=0.006)
-            assert row["group"] == scored["predicted_group"]
+            share = f"p_{row['group']}"
+            assert float(row[share]) == pytest.approx(float(scored[share]), abs=0.001)
             assert "synthetic" in row["trained_on"]
 
 
