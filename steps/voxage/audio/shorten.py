@@ -186,9 +186,9 @@ def _read_block(
     last, before, earliest = block[MAX_ORDER - 1], block[MAX_ORDER - 2], block[MAX_ORDER - 3]
     slope, bend = last - before, last - 2 * before + earliest
     new = block[MAX_ORDER:]
+    position = _read_errors(words, position, energy, new)
     for index in range(len(new)):
-        error, position = _signed(words, position, energy)
-        bend = error + (bend if command == DIFF3 else 0)
+        bend = new[index] + (bend if command == DIFF3 else 0)
         slope = bend + (slope if command >= DIFF2 else 0)
         last = slope + (last if command >= DIFF1 else mean)
         if not _fits(last):
@@ -211,15 +211,38 @@ def _read_predicted(
         if abs(coefficients[lag]) > MAX_COEFFICIENT:
             return False, position
     bias = 1 << COEFFICIENT_FRACTION_BITS if version > 1 and order > 0 else 0
+    position = _read_errors(words, position, energy, block[MAX_ORDER:])
     for index in range(MAX_ORDER, len(block)):
         total = bias
         for lag in range(order):
             total += coefficients[lag] * (block[np.uintp(index - 1 - lag)] - mean)
-        error, position = _signed(words, position, energy)
-        block[index] = error + mean + (total >> COEFFICIENT_FRACTION_BITS)
+        block[index] += mean + (total >> COEFFICIENT_FRACTION_BITS)
         if not _fits(block[index]):
             return False, position
     return True, position
+
+
+@compiled
+def _read_errors(words: np.ndarray, position: int, energy: int, errors: np.ndarray) -> int:
+    """Fill `errors` as `_signed` would, and return the end, but take several codes to a peek."""
+    low_bits = energy + 1
+    # A fixed number that nearly always fits, since a loop of varying length is mispredicted.
+    per_peek, index = 64 // (low_bits + 4), 0
+    while index < len(errors):
+        ahead = _peek(words, position) | _peek(words, position + 32) >> np.uint64(32)
+        stop, used = min(index + per_peek, len(errors)), 0
+        while index < stop:
+            high = _leading_zeros(ahead)
+            length = high + 1 + low_bits
+            if used + length >= 64:
+                break
+            errors[np.uintp(index)] = _unfold(_value(ahead, high, low_bits))
+            ahead, used, index = ahead << np.uint64(length), used + length, index + 1
+        position += used
+        if used == 0:
+            errors[index], position = _signed(words, position, energy)
+            index += 1
+    return position
 
 
 @compiled
@@ -279,7 +302,12 @@ def _long(words: np.ndarray, position: int) -> tuple[int, int]:
 def _signed(words: np.ndarray, position: int, low_bits: int) -> tuple[int, int]:
     """A Rice code with one more low bit, which inverts the others if it is set."""
     folded, position = _unsigned(words, position, low_bits + 1)
-    return (folded >> 1) ^ -(folded & 1), position
+    return _unfold(folded), position
+
+
+@compiled
+def _unfold(folded: int) -> int:
+    return (folded >> 1) ^ -(folded & 1)
 
 
 @compiled
@@ -287,17 +315,21 @@ def _unsigned(words: np.ndarray, position: int, low_bits: int) -> tuple[int, int
     """A Rice code: its high part in zeros, a one, and at most 31 low bits. Also its end."""
     ahead = _peek(words, position)
     high = _leading_zeros(ahead)
-    length = high + 1 + low_bits
-    if length <= 32:
-        return ((high - 1) << low_bits) + np.int64(
-            ahead >> np.uint64(64 - length)
-        ), position + length
+    if high + 1 + low_bits <= 32:
+        return _value(ahead, high, low_bits), position + high + 1 + low_bits
     high = 0
     while _leading_zeros(_peek(words, position + high)) >= 32:
         high += 32
     high += _leading_zeros(_peek(words, position + high))
-    marked = np.int64(_peek(words, position + high) >> np.uint64(63 - low_bits))
-    return ((high - 1) << low_bits) + marked, position + high + 1 + low_bits
+    low = _value(_peek(words, position + high), 0, low_bits)
+    return (high << low_bits) + low, position + high + 1 + low_bits
+
+
+@compiled
+def _value(ahead: np.uint64, high: int, low_bits: int) -> int:
+    """The value of the Rice code at the top of `ahead`, which starts with `high` zeros."""
+    marked: Any = np.int64(ahead >> np.uint64(63 - high - low_bits))
+    return ((high - 1) << low_bits) + marked
 
 
 @compiled
