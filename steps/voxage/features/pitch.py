@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 
 from voxage.base.compiled import compiled
-from voxage.base.lanes import LANES, Lanes, broadcast, load, store
+from voxage.base.lanes import LANES, Lanes, bits_above, broadcast, load, store, trailing_zeros
 
 RATE = 8000
 SHIFT = 80
@@ -91,21 +91,40 @@ def _correlate(signal: np.ndarray, frames: int) -> tuple[np.ndarray, np.ndarray]
 @compiled
 def _lagged_products(signal: np.ndarray, blocks: int) -> np.ndarray:
     """Return (blocks, LAGS): Σ x[i] x[i + lag] over each shift of a (1, n) signal."""
-    products = np.empty((blocks, LAGS), np.float32)
+    products, sums = np.empty((blocks, LAGS), np.float32), np.empty((4, LAGS), np.float32)
     for block in range(blocks):
+        for phase in range(4):
+            _sum_every_fourth(signal, block * SHIFT + phase, sums, phase)
         for lag in range(0, LAGS, LANES):
-            # Four sums at once, since each addition has to wait for the one before it.
-            a = b = c = d = broadcast(0)
-            for i in range(block * SHIFT, (block + 1) * SHIFT, 4):
-                a, b = a + _products(signal, i, lag), b + _products(signal, i + 1, lag)
-                c, d = c + _products(signal, i + 2, lag), d + _products(signal, i + 3, lag)
-            store(products, block, lag, (a + b) + (c + d))
+            half = load(sums, 0, lag) + load(sums, 1, lag)
+            store(products, block, lag, half + (load(sums, 2, lag) + load(sums, 3, lag)))
     return products
 
 
 @compiled
-def _products(signal: np.ndarray, index: int, lag: int) -> Lanes:
-    return broadcast(signal[0, np.uintp(index)]) * load(signal, 0, index + lag)
+def _sum_every_fourth(signal: np.ndarray, first: int, sums: np.ndarray, row: int) -> None:
+    """Fill a row of `sums` with the products of every fourth sample of a shift, from `first` on.
+
+    Loads across cache lines are the cost. A shift is five vectors long, so each load serves five
+    sums, whose lags are a vector apart: `a` is the nearest to being whole, and `e` has just begun.
+    """
+    a = b = c = d = e = broadcast(0)
+    for lag in range(LANES - SHIFT, LAGS, LANES):
+        for i in range(first, first + LANES, 4):
+            later = load(signal, 0, i + SHIFT - LANES + lag)
+            a = a + _sample(signal, i + 4 * LANES) * later
+            b = b + _sample(signal, i + 3 * LANES) * later
+            c = c + _sample(signal, i + 2 * LANES) * later
+            d = d + _sample(signal, i + LANES) * later
+            e = e + _sample(signal, i) * later
+        if lag >= 0:
+            store(sums, row, lag, a)
+        a, b, c, d, e = b, c, d, e, broadcast(0)
+
+
+@compiled
+def _sample(signal: np.ndarray, index: int) -> Lanes:
+    return broadcast(signal[0, np.uintp(index)])
 
 
 @compiled
@@ -130,14 +149,14 @@ def _candidates(correlations: np.ndarray, audible: np.ndarray) -> tuple[np.ndarr
     """Return the lags and heights of each frame's best peaks; column 0 and spare ones hold 0."""
     lags = np.zeros((len(correlations), 1 + CANDIDATES))
     heights = np.zeros_like(lags)
+    merits, peaks = np.empty(CANDIDATES), np.empty(LAGS, np.intp)
     for frame in range(len(audible)):
         if not audible[frame]:
             continue
-        row, merits = correlations[frame], np.zeros(CANDIDATES)
-        for lag in range(SHORTEST_LAG, LONGEST_LAG + 1):
-            before, peak, after = row[lag - 1], row[lag], row[lag + 1]
-            if peak < VOICING_THRESHOLD / 2 or peak <= before or peak < after:
-                continue
+        merits[:] = 0
+        for lag in peaks[: _find_peaks(correlations, frame, peaks)]:
+            before, peak = correlations[frame, lag - 1], correlations[frame, lag]
+            after = correlations[frame, lag + 1]
             offset = 0.5 * (after - before) / ((peak - before) + (peak - after))
             height = min(peak + 0.25 * (after - before) * offset, 1.0)
             merit, weakest = _merit(lag + offset, height), _argmin(merits)
@@ -145,6 +164,22 @@ def _candidates(correlations: np.ndarray, audible: np.ndarray) -> tuple[np.ndarr
                 merits[weakest] = merit
                 lags[frame, 1 + weakest], heights[frame, 1 + weakest] = lag + offset, height
     return lags, heights
+
+
+@compiled
+def _find_peaks(correlations: np.ndarray, frame: int, found: np.ndarray) -> int:
+    """List the lags at which a frame's correlation has a fair peak, and return their number."""
+    count = 0
+    for start in range(SHORTEST_LAG, LONGEST_LAG + 1, LANES):
+        values = load(correlations, frame, start)
+        bits = bits_above(values, load(correlations, frame, start - 1))
+        bits &= ~bits_above(load(correlations, frame, start + 1), values)
+        bits &= ~bits_above(broadcast(VOICING_THRESHOLD / 2), values)
+        while bits:
+            found[count] = start + np.intp(trailing_zeros(bits))
+            count += found[count] <= LONGEST_LAG
+            bits &= bits - np.uint64(1)
+    return count
 
 
 @compiled
@@ -165,13 +200,17 @@ def _merit(lag: float, height: float) -> float:
 @compiled
 def _cheapest_path(lags: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """Return each frame's column on the Viterbi path. A lag of 0 is the unvoiced state."""
-    frames, states = lags.shape
-    octaves = np.log2(np.maximum(lags, 1))
-    costs, sources = np.zeros((frames, states)), np.zeros((frames, states), np.int64)
+    frames = len(lags)
+    octaves, sources = np.zeros(lags.shape), np.zeros(lags.shape, np.int64)
+    costs, states = np.full(lags.shape, np.inf), 0
     for frame in range(frames):
+        earlier_states, states = states, 1
+        while states <= CANDIDATES and lags[frame, states]:
+            octaves[frame, states] = np.log2(lags[frame, states])
+            states += 1
         for state in range(states):
             cheapest = np.inf if frame else 0.0
-            for source in range(states if frame else 0):
+            for source in range(earlier_states):
                 now, before = octaves[frame, state], octaves[frame - 1, source]
                 changes = (now > 0) != (before > 0)
                 step = VOICING_CHANGE_COST if changes else OCTAVE_JUMP_COST * abs(now - before)
