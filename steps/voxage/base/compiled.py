@@ -6,6 +6,7 @@ from typing import Any
 
 import numba
 import numba.np.arrayobj
+import numpy.ma  # noqa: F401 - numba would import it in every job, on seeing an array
 from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys

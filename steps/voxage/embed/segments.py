@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
@@ -44,10 +44,11 @@ class Segment:
             return [self]
         frames, speech = self.features.frames, self.features.speech
         return [
-            replace(
-                self,
-                features=Features(frames[start:stop], speech[start:stop]),
-                first_frame=self.first_frame + start,
+            type(self)(
+                self.recording,
+                Features(frames[start:stop], speech[start:stop]),
+                self.read,
+                self.first_frame + start,
             )
             for start, stop in pairwise(len(self) * part // count for part in range(count + 1))
         ]

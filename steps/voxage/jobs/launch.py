@@ -4,8 +4,8 @@ import os
 import re
 import shlex
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from voxage.base.cores import usable_cores
 from voxage.base.errors import VoxageError
@@ -18,8 +18,7 @@ RECIPE_VARIABLE = "VOXAGE_RECIPE"
 THREADS_OPTION = re.compile(r"(?:^| )(?:--num-threads[ =]|--cpus-per-task[ =]|-c ?|-pe \S+ )(\d+)")
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
     """`cmd` is "local", "slurm" with any sbatch options, or a Kaldi launcher's command line."""
 
     nj: int

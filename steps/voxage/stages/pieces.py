@@ -76,7 +76,7 @@ def within_memory(launch: Launch, examples: int, dimension: int) -> Launch:
     if launcher_words(launch.cmd) != [LOCAL] or launch.nj <= jobs:
         return launch
     say(f"A job may need {need / 2**30:.1f} GB, so this machine runs {jobs} at a time.")
-    return replace(launch, nj=jobs)
+    return launch._replace(nj=jobs)
 
 
 def train_piece(piece: Piece) -> None:
