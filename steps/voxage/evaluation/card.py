@@ -12,7 +12,7 @@ from voxage.audio.reader import AudioFiles
 from voxage.data.examples import condition_of, group_examples
 from voxage.data.utterance import Utterance
 from voxage.general.scores import FIRST_ADULT, FIRST_TEEN
-from voxage.prediction.inputs import Clip, Request
+from voxage.prediction.inputs import AudioInMemory, Request
 from voxage.prediction.predictor import Prediction, Predictor
 
 Example = Sequence[Utterance]
@@ -178,7 +178,9 @@ def _turns(predictor: Predictor, speakers: Sequence[Example], nj: int | None) ->
         alone = [turns_of(speaker, 2 * TURNS_EACH) for speaker in speakers]
     for name, recordings in (("a child under 13 and an adult", mixed), ("one speaker", alone)):
         requests = [
-            Request(str(number), clips=[Clip(str(number), np.concatenate(turns), rate)])
+            Request(
+                str(number), in_memory=[AudioInMemory(str(number), np.concatenate(turns), rate)]
+            )
             for number, turns in enumerate(recordings)
         ]
         withheld = [each.withheld for each in predictor.predict_requests(requests, nj=nj)]

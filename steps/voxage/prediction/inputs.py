@@ -21,7 +21,7 @@ logger = logging.getLogger("voxage")
 
 
 @dataclass(frozen=True, slots=True)
-class Clip:
+class AudioInMemory:
     """Audio in memory: samples at `sample_rate`, or else a file's bytes or an open file."""
 
     id: str
@@ -32,12 +32,12 @@ class Clip:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """The utterances or clips that are to get one age. Without any, `note` says why."""
+    """The utterances or audio in memory that get one age. Without any, `note` says why."""
 
     id: str
     utterances: Sequence[Utterance] = ()
     note: str = ""
-    clips: Sequence[Clip] = ()
+    in_memory: Sequence[AudioInMemory] = ()
 
 
 def channel_number(channel: int | str | None) -> int | None:
@@ -54,7 +54,7 @@ def is_path(item: Any) -> bool:
     return isinstance(item, str | os.PathLike)
 
 
-def is_clip(item: Any) -> bool:
+def is_in_memory(item: Any) -> bool:
     return (
         isinstance(item, bytes | bytearray | memoryview)
         or hasattr(item, "read")
@@ -66,24 +66,26 @@ def is_collection(path: str | os.PathLike[str]) -> bool:
     return Path(path).is_dir() or _is_table(path)
 
 
-def clip_requests(
+def memory_requests(
     items: Sequence[Any], sample_rate: int | None, by: ExampleUnit, channel: int | None
 ) -> list[Request]:
     """One request for each array, bytes or open file. By speaker, all are one speaker's."""
-    clips = []
+    in_memory = []
     for index, item in enumerate(items):
         if isinstance(item, bytes | bytearray | memoryview):
-            clips.append(Clip(str(index), bytes(item), None, channel))
+            in_memory.append(AudioInMemory(str(index), bytes(item), None, channel))
         elif hasattr(item, "read"):
             name = getattr(item, "name", None)
-            clips.append(Clip(name if isinstance(name, str) else str(index), item, None, channel))
+            in_memory.append(
+                AudioInMemory(name if isinstance(name, str) else str(index), item, None, channel)
+            )
         elif sample_rate is None:
             raise VoxageError("An array needs its rate: predict(samples, sample_rate=16000).")
         else:
-            clips.append(Clip(str(index), np.asarray(item), sample_rate, channel))
+            in_memory.append(AudioInMemory(str(index), np.asarray(item), sample_rate, channel))
     if by == "speaker":
-        return [Request(clips[0].id, clips=clips)]
-    return [Request(clip.id, clips=[clip]) for clip in clips]
+        return [Request(in_memory[0].id, in_memory=in_memory)]
+    return [Request(given.id, in_memory=[given]) for given in in_memory]
 
 
 def requests(

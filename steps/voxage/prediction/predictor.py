@@ -107,13 +107,15 @@ class Predictor:
             raise VoxageError(f"by is {by!r}. {suggestion(str(by), get_args(Unit))}")
         channel = inputs.channel_number(channel)
         unit: ExampleUnit = "utterance" if by == "window" else by
-        is_one = inputs.is_path(audio) or inputs.is_clip(audio) or not isinstance(audio, Iterable)
+        is_one = (
+            inputs.is_path(audio) or inputs.is_in_memory(audio) or not isinstance(audio, Iterable)
+        )
         items = [audio] if is_one else list(audio)
         if all(map(inputs.is_path, items)):
             requests = inputs.requests(map(os.fspath, items), unit, channel, DataSettings())
             is_one = is_one and not inputs.is_collection(audio)
-        elif all(map(inputs.is_clip, items)):
-            requests = inputs.clip_requests(items, sample_rate, unit, channel)
+        elif all(map(inputs.is_in_memory, items)):
+            requests = inputs.memory_requests(items, sample_rate, unit, channel)
         else:
             raise VoxageError("Pass either paths or audio: NumPy arrays, bytes or open files.")
         predictions = list(self.predict_requests(requests, gender, nj, by == "window"))
@@ -143,7 +145,7 @@ class Predictor:
     def _predict_request(
         self, request: Request, gender: Gender | None, files: AudioFiles, by_window: bool
     ) -> list[Prediction]:
-        if not request.utterances and not request.clips:
+        if not request.utterances and not request.in_memory:
             return [Prediction(request.id, note=request.note, ok=False)]
         known_gender = next((each.gender for each in request.utterances if each.gender), gender)
         speech = find_speech(request, files, self.features)

@@ -11,12 +11,12 @@ from voxage.features.extraction import extract_sources
 from voxage.features.frontend import extract
 from voxage.features.screen import speech_problem
 from voxage.features.settings import FeatureSettings
-from voxage.prediction.inputs import Clip, Request
+from voxage.prediction.inputs import AudioInMemory, Request
 
 
 @dataclass
 class Speech:
-    """`problems` pairs the id of each unusable utterance or clip with what is wrong with it."""
+    """`problems` pairs the id of each unusable utterance or array with what is wrong with it."""
 
     segments: list[Segment] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)
@@ -25,7 +25,7 @@ class Speech:
         if not self.problems:
             return ""
         name, problem = self.problems[0]
-        if (total := len(request.utterances) + len(request.clips)) == 1:
+        if (total := len(request.utterances) + len(request.in_memory)) == 1:
             return problem
         return f"{len(self.problems)} of {total} unusable, such as {name}: {problem}"
 
@@ -41,21 +41,21 @@ def find_speech(request: Request, files: AudioFiles, settings: FeatureSettings) 
         elif features.speech.any():
             reader = files.reader(utterance.source)
             speech.segments.append(Segment(utterance.recording, features, reader))
-    for number, clip in enumerate(request.clips):
+    for number, given in enumerate(request.in_memory):
         try:
-            segment = _clip_segment(clip, settings)
+            segment = _memory_segment(given, settings)
         except AudioError as error:
-            speech.problems.append((clip.id, str(error)))
-        else:  # each clip is a recording of its own, as a file would be
+            speech.problems.append((given.id, str(error)))
+        else:  # each is a recording of its own, as a file would be
             speech.segments.append(replace(segment, recording=str(number)))
     return speech
 
 
-def _clip_segment(clip: Clip, settings: FeatureSettings) -> Segment:
-    if isinstance(clip.audio, np.ndarray):
-        waveform = conform(clip.audio, clip.sample_rate or 0, settings.sample_rate, clip.channel)
+def _memory_segment(given: AudioInMemory, settings: FeatureSettings) -> Segment:
+    if isinstance(given.audio, np.ndarray):
+        waveform = conform(given.audio, given.sample_rate or 0, settings.sample_rate, given.channel)
     else:
-        waveform = read_audio(clip.audio, settings.sample_rate, clip.channel)
+        waveform = read_audio(given.audio, settings.sample_rate, given.channel)
     features = extract([waveform], settings)
     if problem := speech_problem(features, settings):
         raise AudioError(problem)
