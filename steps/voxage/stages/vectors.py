@@ -1,7 +1,6 @@
 """extract_vectors.py: every embedder's vectors for one data directory, whole and in parts."""
 
 import math
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -263,7 +262,7 @@ def _sampling(examples: int, parts: Segmentation, purpose: Purpose, are_copies: 
 
 
 def _phase(example: str) -> int:
-    return zlib.crc32(example.encode(errors="surrogateescape"))
+    return int(fingerprint(example), 16)
 
 
 def _units(
