@@ -2,9 +2,11 @@
 
 import sys
 
+import numpy as np
 import pytest
 
-from support.recipes import CHILDREN, FISHER, command, result, run_recipe
+from support.recipes import CHILDREN, FISHER, command, predictions, result, run_recipe
+from voxage.data.datadir import read_data_dir
 from voxage.evaluation.results import MEDIAN_BASELINE, TRANSCRIPT_BASELINE
 
 pytestmark = pytest.mark.slow
@@ -21,7 +23,16 @@ def test_children_on_speechocean762(shared, tmp_path):
     corpus, work = tmp_path / "speechocean762", tmp_path / "work"
     command(sys.executable, shared / "corpora/unpack_speechocean762.py", corpus)
     output = run_recipe(CHILDREN, work, "--corpus", "speechocean762", "--corpus-dir", corpus)
-    assert result(work, MEDIAN_BASELINE, "mae") == pytest.approx(2.53, abs=0.01)
+    # The median is scored on the children who got an age, so that the comparison is paired.
+    median = np.median(
+        list({u.speaker: u.age for u in read_data_dir(work / "data/train")}.values())
+    )
+    rows = predictions(work).values()
+    errors = np.array([abs(float(row["age"]) - median) for row in rows])
+    answered = errors[[bool(row["predicted_age"]) for row in rows]]
+    assert errors.mean() == pytest.approx(2.53, abs=0.01)
+    assert result(work, MEDIAN_BASELINE, "mae") == pytest.approx(answered.mean(), abs=1e-4)
+    assert result(work, "baseline", "regressor_mae") <= 2.05
     assert result(work, "baseline", "mae") <= 2.05
     assert result(work, "baseline", "mae", "utterances") <= 2.2
     assert result(work, TRANSCRIPT_BASELINE, "mae") < 1.3
