@@ -5,6 +5,7 @@ on them, so they are random. It gets the same fused attention as voxage's own gr
 """
 
 import json
+import os
 import shutil
 import time
 
@@ -60,6 +61,7 @@ def _cpu(work):
 
 
 def _peer():
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
     from onnx import TensorProto, helper
 

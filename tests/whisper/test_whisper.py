@@ -1,5 +1,6 @@
 import hashlib
 import shutil
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -9,6 +10,7 @@ import pytest
 from scipy.special import erf, softmax
 
 from support.numerics import babble
+from support.recipes import command
 from support.whisper import random_weights, write_random_whisper
 from voxage.base.errors import VoxageError
 from voxage.whisper import encoder
@@ -59,6 +61,7 @@ def hub(folder, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
     server.shutdown()
@@ -130,6 +133,17 @@ def test_a_failed_download_says_how_to_work_offline(hub):
     hub.sends_ranges = False
     with pytest.raises(VoxageError, match=FOLDER_VARIABLE):
         encoder.load(Checkpoint("someone/whisper", COMMIT), 2, "0" * 64)
+
+
+def test_onnx_runtime_keeps_no_device_id_or_telemetry(folder, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = (
+        "import sys; from voxage.whisper import encoder, weights;"
+        "source = weights.Checkpoint(sys.argv[1]);"
+        "encoder.load(source, 3, encoder.register(source, 3))"
+    )
+    command(sys.executable, "-c", script, folder)
+    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["voxage"]
 
 
 def test_other_weights_are_refused_and_not_kept(folder):

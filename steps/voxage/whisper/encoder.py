@@ -1,5 +1,6 @@
 """Running the encoder, from a graph that is built once and kept in the user's cache."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -28,6 +29,8 @@ class Whisper:
     sample_rate = SAMPLE_RATE
 
     def __init__(self, graph: bytes) -> None:
+        # Its official builds report to Microsoft, unless they are told not to before they load.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
