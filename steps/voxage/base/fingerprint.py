@@ -21,7 +21,7 @@ def file_digest(path: Path, start: int = 0) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
-def bytes_digest(content: bytes) -> str:
+def bytes_digest(content: bytes | memoryview) -> str:
     """What `file_digest` gives for a file with this content."""
     import xxhash
 

@@ -24,7 +24,7 @@ import xxhash
 from voxage.base.atomic import replacing
 from voxage.base.dry_run import StaleError
 from voxage.base.errors import VoxageError
-from voxage.base.fingerprint import file_digest
+from voxage.base.fingerprint import bytes_digest, file_digest
 from voxage.base.ownership import set_aside
 from voxage.base.verified import note_verified, was_verified
 
@@ -55,7 +55,7 @@ def create_artifact(
         file.attrs.update(fingerprint=fingerprint, settings=json.dumps(settings))
         yield file
     content = image.getbuffer()
-    content[:SEAL_BYTES] = _seal(xxhash.xxh3_128_hexdigest(content[SEAL_BYTES:]))
+    content[:SEAL_BYTES] = _seal(bytes_digest(content[SEAL_BYTES:]))
     set_aside_if_damaged(path)
     with replacing(path) as partial:
         partial.write_bytes(content)
